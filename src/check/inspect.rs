@@ -11,11 +11,8 @@ use crate::{
         distro::Target,
         upstream::BuildSystem,
     },
-    files::unpacked::{Unpacked, base_name, joined, parent},
-    lang::{
-        build::{Said, top_files},
-        with_readers,
-    },
+    files::unpacked::{Unpacked, joined},
+    lang::{build::Said, with_readers},
     model::source::{Controls, Needs, Reading, Source},
     project::Project,
     report::{Command, Finding, Report, Rule, Severity, Why},
@@ -76,7 +73,7 @@ impl<'a> Question<'a> {
             let source = Source::new(tree, folder, self.facts);
             Some(self.read(&source, source.controls(&self.toolkit, None)?))
         };
-        with_readers(inspect)?.with_context(|| no_build(tree, folder))
+        with_readers(inspect)?.with_context(|| no_build(&Source::new(tree, folder, self.facts)))
     }
 
     /// Of one build, whose list may also go straight to nvcc.
@@ -116,21 +113,17 @@ fn unread(controls: &Controls, reading: &Reading, source: &Source) -> Option<Fin
         }
         _ => return None,
     };
-    let what =
-        Invalid::new(message).help("--show-unknown lists what was not followed, and --subdir names another folder");
+    let others =
+        source.other_folders().into_iter().filter(|folder| source.has_cuda_files_in(folder)).collect::<Vec<_>>();
+    let example =
+        if others.is_empty() { String::new() } else { format!(", such as {}", listed(others.iter().take(3), "or")) };
+    let help = format!("--show-unknown lists what was not followed, and --subdir names another folder{example}");
+    let what = Invalid::new(message).help(help);
     Some(Finding::new(Rule::SOURCE_UNREADABLE, Severity::Warning, what).in_file(&controls.top_file))
 }
 
-fn no_build(tree: &Unpacked, folder: &str) -> String {
-    use BuildSystem::{Cargo, Cmake, Make, Meson, Python};
-    let is_top_file = |path: &&str| {
-        [Cmake, Make, Meson, Python, Cargo].into_iter().any(|system| top_files(system).contains(&base_name(path)))
-    };
-    let mut folders: Vec<&str> = tree.below(folder).filter(is_top_file).map(parent).collect();
-    folders.sort_by_key(|folder| {
-        (folder.matches('/').count(), !tree.below(folder).any(|path| path.ends_with(".cu")), *folder)
-    });
-    folders.dedup();
+fn no_build(source: &Source) -> String {
+    let folders = source.other_folders();
     let lack = "it has no CMakeLists.txt, Makefile, meson.build, setup.py, pyproject.toml or Cargo.toml at its top";
     match folders.is_empty() {
         true => lack.into(),

@@ -16,7 +16,7 @@ use crate::{
     check::inspect::{Inspection, Question},
     facts::cuda::{Arch, CudaVersion, GpuCode},
     lang::{Place, build::Said},
-    model::source::{ArchList, Group, Targets},
+    model::source::{ArchList, Group, Switch, Targets},
     project::Address,
     report::Location,
 };
@@ -145,7 +145,7 @@ impl<'a> SourceView<'a> {
             arch_variable: variable.map(|own| own.name.text.as_str()),
             arch_dialect: variable.map(|own| own.dialect.to_string()),
             code: reading.code(),
-            switch: controls.switch.as_ref().map(|switch| switch.spelt()),
+            switch: Some(listed(controls.switches.iter().map(Switch::spelt), "and")).filter(|all| !all.is_empty()),
             libraries: needs.libraries.iter().map(|(library, _)| library.name.as_str()).collect(),
             dependencies: dependencies.collect(),
             oldest_toolkit: text(oldest_toolkit),
@@ -173,8 +173,8 @@ fn rows(Inspection { controls, reading, needs, license, oldest_toolkit, .. }: &I
     let build =
         controls.setup.system.to_string() + &if others.is_empty() { others } else { format!(" (also {others})") };
     let mut rows = vec![Row("build", "build", build, Some(Location::file(&controls.top_file)))];
-    rows.extend(controls.switch.iter().map(|switch| {
-        let default = if switch.off.is_none() { ", the default" } else { "" };
+    rows.extend(controls.switches.iter().map(|switch| {
+        let default = if switch.is_on_by_default { ", the default" } else { "" };
         Row("switch", "switch", switch.spelt() + default, at(&switch.name.place))
     }));
     rows.push(list_row(&controls.list));

@@ -12,6 +12,7 @@ mod examples;
 mod flags;
 mod generate;
 mod generated_docs;
+mod handovers;
 mod in_hand;
 mod inspect;
 mod known_projects;

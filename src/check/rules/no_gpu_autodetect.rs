@@ -98,10 +98,12 @@ fn in_source(cx: &mut SourceChecker) {
             .help(help);
     }
     if let Some(probe) = &controls.cpu_only_probe {
-        let help =
-            controls.switch.as_ref().map_or("patch the test out".into(), |switch| format!("pass `{}`", switch.spelt()));
+        let help = controls
+            .switches
+            .first()
+            .map_or("patch the test out".into(), |switch| format!("pass `{}`", switch.spelt()));
         cx.report(probe, "where it sees no GPU, the source builds for the CPU alone")
-            .note_unless(controls.switch.is_none())
+            .note_unless(controls.switches.is_empty())
             .help(help);
     }
 }

@@ -1,4 +1,4 @@
-use crate::{check::SourceChecker, report::Severity};
+use crate::{base::invalid::listed, check::SourceChecker, model::source::SwitchKind, report::Severity};
 
 declare_rule! {
     /// A USE flag or an argument changes the dependencies, but the build is not told.
@@ -40,14 +40,21 @@ declare_rule! {
 }
 
 fn in_source(cx: &mut SourceChecker) {
-    let Some(switch) = cx.controls.and_then(|controls| controls.switch.as_ref()) else { return };
-    if cx.reading.groups.is_empty() && cx.reading.contrary_groups.is_empty() {
-        cx.report(&switch.name.place, format!("the source compiles no CUDA without `{}`", switch.spelt()))
-            .level(Severity::Warning)
-            .help(if switch.is_feature {
-                "add it to `cargo.features`"
-            } else {
-                "name it under `switches`, or set it under `options`"
-            });
-    }
+    let switches = cx.controls.map_or(&[][..], |controls| &controls.switches);
+    let Some(first) =
+        switches.first().filter(|_| cx.reading.groups.is_empty() && cx.reading.contrary_groups.is_empty())
+    else {
+        return;
+    };
+    let help = match first.kind {
+        SwitchKind::Option(_) => "name it under `switches`, or set it under `options`",
+        SwitchKind::Feature => "add it to `cargo.features`",
+        SwitchKind::Target => "add it to `build-targets`",
+        // The recipe may well depend on it.
+        SwitchKind::Package => return,
+    };
+    let all = listed(switches.iter().map(|switch| format!("`{}`", switch.spelt())), "and");
+    cx.report(&first.name.place, format!("the source compiles no CUDA without {all}"))
+        .level(Severity::Warning)
+        .help(help);
 }

@@ -20,7 +20,7 @@ use crate::{
         unpacked::{Unpacked, joined},
     },
     lang::build::{About, Said},
-    model::source::{ArchList, FixedPath, Switch},
+    model::source::{ArchList, Controls, FixedPath, Switch, SwitchKind},
     project::{Address, Project, spec::names},
     report::Why,
 };
@@ -49,7 +49,7 @@ impl Keys<'_> {
         let Inspection { controls, reading, .. } = self.original;
         entry.set("build", controls.setup.system.to_string(), &controls.top_file);
         self.list(patched, patch, &mut entry);
-        controls.switch.iter().for_each(|switch| self.switch(switch, &mut entry));
+        self.switches(&mut entry);
         self.fixed_paths(&mut entry);
         self.dependencies(&mut entry);
         self.python(&reading.build.about, &mut entry);
@@ -156,16 +156,23 @@ impl Keys<'_> {
         }
     }
 
-    fn switch(&self, switch: &Switch, entry: &mut Entry) {
-        let (name, origin) = (&switch.name.text, origins([&switch.name.place]));
-        let is_set_anyway = self.project.facts.frameworks.iter().any(|framework| framework.forces_cuda == *name);
-        match switch.on.as_str() {
-            _ if switch.is_feature => entry.set_list("cargo.cuda-features", [name], origin),
-            _ if is_set_anyway => {}
-            on if on == Switch::words(self.original.controls.setup.system).0 => {
-                entry.set("switches.cuda", name, origin)
+    fn switches(&self, entry: &mut Entry) {
+        let Controls { switches, setup, .. } = &self.original.controls;
+        let is_set_anyway = |name| self.project.facts.frameworks.iter().any(|framework| framework.forces_cuda == name);
+        for (index, switch) in switches.iter().enumerate() {
+            let (name, origin) = (switch.name.text.as_str(), origins([&switch.name.place]));
+            match &switch.kind {
+                SwitchKind::Option(_) if is_set_anyway(name) => {}
+                SwitchKind::Option(on) if index == 0 && on == Switch::words(setup.system).0 => {
+                    entry.set("switches.cuda", name, origin)
+                }
+                SwitchKind::Option(on) => entry.set(&format!("options.{}", Key::new(name)), on, origin),
+                _ => {}
             }
-            on => entry.set(&format!("options.{}", Key::new(name)), on, origin),
+        }
+        for (key, kind) in [("cargo.cuda-features", SwitchKind::Feature), ("build-targets", SwitchKind::Target)] {
+            let names = switches.iter().filter(|switch| switch.kind == kind).map(|switch| &switch.name);
+            entry.set_list(key, names.clone().map(|name| &name.text), origins(names.map(|name| &name.place)));
         }
     }
 

@@ -40,6 +40,10 @@ pub struct Machine<'a> {
     /// Where the build starts.
     pub folder: String,
     pub environment: BTreeMap<String, String>,
+    /// The variables on make's command line. They reach every make below it.
+    pub make_arguments: BTreeMap<String, String>,
+    /// The folders in which CMake has run.
+    pub configured: HashSet<String>,
     pub build: Build,
     /// The statement that is being carried out.
     pub place: Place,
@@ -61,6 +65,8 @@ impl<'a> Machine<'a> {
             cache: &reader.cache,
             folder: absolute(SOURCE, reader.folder),
             environment: setup.environment.clone(),
+            make_arguments: BTreeMap::new(),
+            configured: HashSet::default(),
             build: Build::default(),
             place: Place { file, span: 0..0 },
             budget: Budget::default(),
@@ -161,7 +167,10 @@ impl<'a> Machine<'a> {
             return;
         }
         let knob = Knob { name: self.said(name), kind, default: default.into() };
-        if self.knobs.insert(name.into()) {
+        // A target may have the name of a variable.
+        if kind == KnobKind::Target {
+            self.build.knobs.push(knob);
+        } else if self.knobs.insert(name.into()) {
             self.build.knobs.push(knob);
         } else if let Some(old) =
             self.build.knobs.iter_mut().find(|old| old.name.text == name && old.kind == KnobKind::Read)
@@ -172,6 +181,7 @@ impl<'a> Machine<'a> {
 
     /// Looks for another package, and says whether it is there. A builder has only what was asked for.
     pub fn seek(&mut self, name: &str, at_least: Option<&str>, is_required: bool) -> bool {
+        let is_required = is_required || self.setup.optional_packages.iter().any(|own| own == name);
         if let Some(name) = self.known(name) {
             self.build.packages.push(Sought { name, at_least: at_least.map(Into::into), is_required });
         }

@@ -77,7 +77,7 @@ fn function(meson: &mut Interpreter, name: &str, arguments: &Arguments) -> Optio
         }
         "run_command" => {
             let words = command(meson, &all);
-            let output = meson.run_program(&words);
+            let output = meson.run_program(&words, &Value::None);
             let status = Value::Number(u8::from(output.is_none()).into());
             meson.heap.object("result", [("stdout", output.unwrap_or_default().into()), ("returncode", status)])
         }
@@ -186,7 +186,7 @@ fn run_on(meson: &mut Interpreter, words: &Value, inputs: &Value) -> Value {
             .map(|word| word.replace("@INPUT@", &input).replace("@OUTPUT@", "out.o"))
             .collect();
         let line = meson.heap.texts(line);
-        meson.run_program(&line);
+        meson.run_program(&line, &Value::None);
     }
     Value::None
 }

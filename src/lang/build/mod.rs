@@ -30,6 +30,10 @@ use crate::{
 /// Stands for text that is not known. A stray byte of a file decodes to it too.
 pub const UNKNOWN: char = char::REPLACEMENT_CHARACTER;
 
+/// Of two that a folder has, the earlier is the likelier to be the one.
+pub const SYSTEMS: [BuildSystem; 5] =
+    [BuildSystem::Python, BuildSystem::Cmake, BuildSystem::Meson, BuildSystem::Make, BuildSystem::Cargo];
+
 /// Reads the builds of one folder of a tree.
 pub struct Reader<'a> {
     pub tree: &'a Unpacked,
@@ -46,8 +50,10 @@ pub struct Setup {
     /// CMake's and Meson's `-D`, and make's arguments. For Python and cargo they are part of the environment.
     pub options: BTreeMap<String, String>,
     pub environment: BTreeMap<String, String>,
-    /// make's targets, or cargo's features.
+    /// The targets, or cargo's features.
     pub goals: Vec<String>,
+    /// Those that the machine has, though the build does not require them.
+    pub optional_packages: Vec<String>,
     pub is_contrary: bool,
     pub sees_gpu: bool,
 }
@@ -112,6 +118,8 @@ pub enum KnobKind {
     Read,
     /// A feature of a crate.
     Feature,
+    /// A target that is built only when it is named.
+    Target,
 }
 
 #[derive(Debug, Clone)]
@@ -148,11 +156,10 @@ impl<'a> Reader<'a> {
 
     /// The builds that the folder has, each with its top file.
     pub fn systems(&self) -> Vec<(BuildSystem, String)> {
-        let all = [BuildSystem::Python, BuildSystem::Cmake, BuildSystem::Meson, BuildSystem::Make, BuildSystem::Cargo];
         let file = |system| {
             top_files(system).iter().map(|name| joined(self.folder, name)).find(|path| self.tree.is_file(path))
         };
-        all.into_iter().filter_map(|system| Some((system, file(system)?))).collect()
+        SYSTEMS.into_iter().filter_map(|system| Some((system, file(system)?))).collect()
     }
 
     pub fn read(&self, setup: &Setup) -> Build {
@@ -182,8 +189,8 @@ impl Setup {
     /// With the toolkit named as generated recipes name it.
     pub fn new(system: BuildSystem, toolkit: &Toolkit) -> Self {
         let environment = ["CUDA_HOME", "CUDA_PATH"].map(|name| (name.into(), TOOLKIT.into())).into();
-        let (options, goals) = Default::default();
-        Self { system, toolkit: toolkit.clone(), options, environment, goals, is_contrary: false, sees_gpu: false }
+        let (options, goals, optional_packages, is_contrary, sees_gpu) = Default::default();
+        Self { system, toolkit: toolkit.clone(), options, environment, goals, optional_packages, is_contrary, sees_gpu }
     }
 
     pub fn with(mut self, option: &str, value: &str) -> Self {

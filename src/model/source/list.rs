@@ -175,8 +175,12 @@ fn candidates(build: &Build, system: BuildSystem, compiled_at: &Place) -> Vec<Kn
     let spells_arch = |knob: &Knob| knob.default.contains("sm_") || knob.default.contains("compute_");
     let is_switch = |knob: &Knob| ["on", "off", "true", "false"].contains(&knob.default.to_ascii_lowercase().as_str());
     let is_cmakes = |knob: &Knob| knob.name.text.starts_with("CMAKE_");
-    let may_take_it =
-        |knob: &&Knob| (NAME.is_match(&knob.name.text) || spells_arch(knob)) && !is_switch(knob) && !is_cmakes(knob);
+    let may_take_it = |knob: &&Knob| {
+        matches!(knob.kind, KnobKind::Declared | KnobKind::Read)
+            && (NAME.is_match(&knob.name.text) || spells_arch(knob))
+            && !is_switch(knob)
+            && !is_cmakes(knob)
+    };
     let mut knobs: Vec<Knob> = build
         .knobs
         .iter()

@@ -9,21 +9,26 @@ mod license;
 mod list;
 mod needs;
 mod reading;
+mod switch;
 mod targets;
 mod toolkits;
 
 pub use breaks::{Break, Lack};
-pub use controls::{Controls, Switch};
+pub use controls::Controls;
 pub use list::{ArchList, NVCCS_OWN};
 pub use needs::{FixedPath, Needs};
 pub use reading::Reading;
+pub use switch::{Switch, SwitchKind};
 pub use targets::{Group, Targets};
 pub use toolkits::Refusal;
 
 use crate::{
     facts::Facts,
-    files::unpacked::Unpacked,
-    lang::{build::Reader, c::Preprocessor},
+    files::unpacked::{Unpacked, base_name, parent},
+    lang::{
+        build::{Reader, SYSTEMS, top_files},
+        c::Preprocessor,
+    },
 };
 
 /// One folder of a tree, in which a build starts.
@@ -40,6 +45,20 @@ impl<'a> Source<'a> {
     }
 
     pub fn has_cuda_files(&self) -> bool {
-        self.tree.below(self.reader.folder).any(|path| path.ends_with(".cu"))
+        self.has_cuda_files_in(self.reader.folder)
+    }
+
+    pub fn has_cuda_files_in(&self, folder: &str) -> bool {
+        self.tree.below(folder).any(|path| path.ends_with(".cu"))
+    }
+
+    /// The folders below its own that have a build file, the likeliest start first.
+    pub fn other_folders(&self) -> Vec<&str> {
+        let is_top_file = |path: &&str| SYSTEMS.into_iter().any(|system| top_files(system).contains(&base_name(path)));
+        let mut folders: Vec<&str> = self.tree.below(self.reader.folder).filter(is_top_file).map(parent).collect();
+        folders.retain(|folder| *folder != self.reader.folder);
+        folders.sort_by_cached_key(|folder| (folder.matches('/').count(), !self.has_cuda_files_in(folder), *folder));
+        folders.dedup();
+        folders
     }
 }

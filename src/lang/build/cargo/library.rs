@@ -1,9 +1,10 @@
-//! What a build.rs uses of `std`, and of the `cc` crate. `Ok` and `Some` are their content, and `Err` is `None`.
+//! What a build.rs uses of `std`, and of the crates `cc` and `cmake`. `Ok` and `Some` are their content, and `Err` is `None`.
 
 use crate::{
     lang::build::{
         Language,
-        paths::{TOOLKIT, absolute},
+        cmake::Invocation,
+        paths::{BUILD, TOOLKIT, absolute},
         script::{Arguments, Interpreter, Library, Value},
     },
     report::Why,
@@ -75,6 +76,11 @@ fn function(rust: &mut Interpreter, path: &str, arguments: &Arguments) -> Option
                 .for_each(|(_, library)| rust.machine.link(library.rsplit('=').next().unwrap_or_default()));
             Value::None
         }
+        "cmake::build" => configure(rust, &rust.text(first), &[]),
+        "Config::new" => {
+            let words = rust.heap.list(Vec::new());
+            rust.heap.object("cmake", [("words", words), ("folder", first.clone())])
+        }
         "Build::new" | "Command::new" => {
             let (words, files) = (rust.heap.texts(arguments.positional.clone()), rust.heap.list(Vec::new()));
             rust.heap.object(
@@ -110,7 +116,12 @@ fn method(rust: &mut Interpreter, owner: &Value, name: &str, arguments: &Argumen
         }
         (_, "map_or") if owner.is_none() => first.clone(),
         (_, "map_or") => rust.call(arguments.at(1), &Arguments::of([owner.clone()])),
-        ("build" | "command", _) => of_builder(rust, owner, name, arguments),
+        ("cmake", "build") => configure(
+            rust,
+            &rust.text(&rust.heap.field(owner, "folder")),
+            &rust.texts(&rust.heap.field(owner, "words")),
+        ),
+        ("build" | "command" | "cmake", _) => of_builder(rust, owner, name, arguments),
         ("output", "success") => rust.heap.field(owner, "success"),
         (_, "clone") if is_list => rust.method(owner, "copy", arguments),
         (_, "clone") => owner.clone(),
@@ -129,8 +140,8 @@ fn of_builder(rust: &mut Interpreter, builder: &Value, name: &str, arguments: &A
         "define" => ("words", vec![format!("-D{}", given.join("="))]),
         "std" => ("words", vec![format!("-std={}", given.concat())]),
         "file" | "files" => ("files", given),
-        "cuda" => {
-            rust.heap.insert(builder, "cuda", arguments.at(0).clone());
+        "cuda" | "current_dir" => {
+            rust.heap.insert(builder, if name == "cuda" { name } else { "folder" }, arguments.at(0).clone());
             return builder.clone();
         }
         "compile" | "try_compile" => return compile(rust, builder),
@@ -154,8 +165,16 @@ fn compile(rust: &mut Interpreter, builder: &Value) -> Value {
     Value::Bool(true)
 }
 
+/// The `cmake` crate gives back where it has installed.
+fn configure(rust: &mut Interpreter, folder: &str, definitions: &[String]) -> Value {
+    let source = absolute(&rust.folder, folder);
+    let invocation = Invocation { binary: format!("{BUILD}{source}"), ..Invocation::nested(&source) };
+    invocation.with_words(definitions, &source).run(rust.machine);
+    BUILD.into()
+}
+
 fn output(rust: &mut Interpreter, command: &Value) -> Value {
-    let text = rust.run_program(&rust.heap.field(command, "words"));
+    let text = rust.run_program(&rust.heap.field(command, "words"), &rust.heap.field(command, "folder"));
     let output = rust
         .heap
         .object("output", [("success", Value::Bool(text.is_some())), ("stdout", text.unwrap_or_default().into())]);

@@ -1,27 +1,25 @@
-//! A crate's Cargo.toml, and its build.rs.
+//! A crate's Cargo.toml and its build.rs, and those of the other crates of its tree that it builds.
 
 mod library;
 mod lower;
+mod manifest;
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::collections::{BTreeMap, BTreeSet};
 
-use toml_edit::{Document, Item};
-
+use self::manifest::Manifest;
 use super::{
-    About, InstallRule, KnobKind, Said,
+    InstallRule, KnobKind,
     machine::Machine,
     paths::{BUILD, absolute},
     script::{Arguments, Interpreter, Value},
 };
-use crate::{base::text::SourceFile, lang::Place, report::Why};
+
+/// For each crate's folder, the features that are asked of it.
+type Asked = BTreeMap<String, BTreeSet<String>>;
 
 pub fn read(machine: &mut Machine) {
-    let Some(file) = machine.script(&format!("{}/Cargo.toml", machine.folder)) else { return };
-    let Ok(manifest) = Document::parse(file.text.as_str()) else {
-        return machine.cut_short(format!("{} (it is no TOML)", file.path));
-    };
-    let manifest = manifest.as_item();
-    describe(machine, manifest, &file);
+    let Some(top) = Manifest::read(machine, &machine.folder.clone()) else { return };
+    machine.build.about = top.about();
     machine.environment.extend(machine.setup.options.clone());
     let fixed = [
         ("OUT_DIR", BUILD),
@@ -31,55 +29,53 @@ pub fn read(machine: &mut Machine) {
         ("CARGO_CFG_TARGET_ARCH", "x86_64"),
     ];
     machine.environment.extend(fixed.map(|(name, value)| (name.into(), value.into())));
-    machine.environment.insert("CARGO_MANIFEST_DIR".into(), machine.folder.clone());
-    for feature in features(machine, manifest, &file) {
-        machine.environment.insert(library::feature_variable(&feature), "1".into());
+    let roots = top.built_by_default(machine);
+    for (folder, asked) in resolve(machine, &top, &roots) {
+        let Some(manifest) = Manifest::read(machine, &folder) else { continue };
+        let features = manifest.features(&asked);
+        if roots.contains(&folder) {
+            offer(machine, &manifest, &features);
+        }
+        run_script(machine, &manifest, &features);
     }
-    if manifest.get("workspace").is_some() {
-        machine.unread("the workspace's other crates", Why::NotFollowed);
+}
+
+/// As cargo does, it builds each crate once, with every feature that any other asks of it.
+fn resolve(machine: &mut Machine, top: &Manifest, roots: &[String]) -> Asked {
+    let wanted: BTreeSet<String> = machine.setup.goals.iter().cloned().chain(["default".into()]).collect();
+    let mut open: Vec<_> = roots.iter().map(|folder| (folder.clone(), wanted.clone())).collect();
+    let mut asked = Asked::new();
+    while let Some((folder, more)) = open.pop().filter(|_| machine.spend(1)) {
+        if asked.get(&folder).is_some_and(|known| more.is_subset(known)) {
+            continue;
+        }
+        let features = asked.entry(folder.clone()).or_default();
+        features.extend(more);
+        open.extend(Manifest::read(machine, &folder).iter().flat_map(|own| own.own_dependencies(features, top)));
     }
-    let script = manifest.get("package").and_then(|package| package.get("build")?.as_str()).unwrap_or("build.rs");
-    let Some(script) = machine.script(&absolute(&machine.folder, script)) else { return };
+    asked
+}
+
+fn offer(machine: &mut Machine, manifest: &Manifest, features: &BTreeSet<String>) {
+    for (name, place) in manifest.declared_features() {
+        machine.place = place;
+        machine.knob(name, KnobKind::Feature, &features.contains(name).to_string());
+    }
+    if manifest.has_program(machine) {
+        let rule = InstallRule { place: manifest.place(None), heeds_prefix: true, heeds_destdir: true };
+        machine.build.install.get_or_insert(rule);
+    }
+}
+
+fn run_script(machine: &mut Machine, manifest: &Manifest, features: &BTreeSet<String>) {
+    let Some(script) = machine.script(&absolute(&manifest.folder, manifest.script())) else { return };
+    let outer = machine.environment.clone();
+    machine.environment.insert("CARGO_MANIFEST_DIR".into(), manifest.folder.clone());
+    machine.environment.extend(features.iter().map(|feature| (library::feature_variable(feature), "1".into())));
     let mut rust = Interpreter::new(machine, library::LIBRARY);
+    rust.folder = manifest.folder.clone();
     rust.run_file(lower::parse(&script));
     let main = rust.lookup("main").cloned().unwrap_or(Value::None);
     rust.call(&main, &Arguments::default());
-}
-
-fn describe(machine: &mut Machine, manifest: &Item, file: &Arc<SourceFile>) {
-    let said = |key| {
-        let item = manifest.get("package")?.get(key)?;
-        Some(Said { text: item.as_str()?.into(), place: Place { file: file.clone(), span: item.span()? } })
-    };
-    let (name, version, description, license) = (said("name"), said("version"), said("description"), said("license"));
-    machine.build.about = About {
-        name,
-        version,
-        description,
-        license,
-        homepage: said("homepage").or(said("repository")),
-        ..About::default()
-    };
-    let has_program = manifest.get("bin").is_some()
-        || machine.is_file(&format!("{}/src/main.rs", machine.folder))
-        || machine.is_folder(&format!("{}/src/bin", machine.folder));
-    machine.build.install =
-        has_program.then(|| InstallRule { place: machine.place.clone(), heeds_prefix: true, heeds_destdir: true });
-}
-
-/// Those that are on: the default ones, those that were asked for, and all that they turn on.
-fn features(machine: &mut Machine, manifest: &Item, file: &Arc<SourceFile>) -> BTreeSet<String> {
-    let table = manifest.get("features").and_then(Item::as_table_like);
-    let (mut open, mut on) = ([&machine.setup.goals[..], &["default".into()]].concat(), BTreeSet::new());
-    while let Some(feature) = open.pop() {
-        let implied = table.and_then(|table| table.get(&feature)?.as_array()).into_iter().flatten();
-        if on.insert(feature) {
-            open.extend(implied.filter_map(|name| name.as_str()).map(Into::into));
-        }
-    }
-    for (name, item) in table.into_iter().flat_map(|table| table.iter()) {
-        machine.place = Place { file: file.clone(), span: item.span().unwrap_or_default() };
-        machine.knob(name, KnobKind::Feature, &on.contains(name).to_string());
-    }
-    on
+    machine.environment = outer;
 }

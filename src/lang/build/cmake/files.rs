@@ -1,6 +1,6 @@
 //! The commands that touch files, run programs or download.
 
-use super::{Cmake, after, before, has, section};
+use super::{Cmake, Invocation, after, before, has, section};
 use crate::{
     files::unpacked::{base_name, parent},
     lang::build::{
@@ -8,6 +8,7 @@ use crate::{
         paths::{absolute, relative, split_extension},
         sh::Shell,
     },
+    report::Why,
 };
 
 const AFTER_A_COMMAND: [&str; 17] = [
@@ -63,6 +64,7 @@ impl Cmake<'_, '_> {
             ("fetchcontent_makeavailable" | "fetchcontent_populate", _) => {
                 words.iter().for_each(|name| self.fetch(name))
             }
+            ("externalproject_add", [name, rest @ ..]) if address(rest).is_none() => self.own_project(name, rest),
             ("externalproject_add" | "cpmaddpackage", _) => {
                 address(words).iter().for_each(|address| self.machine.download(address))
             }
@@ -152,6 +154,19 @@ impl Cmake<'_, '_> {
             result = (output.text, output.succeeds);
         }
         result
+    }
+
+    /// A folder of the source that is built as a project apart.
+    fn own_project(&mut self, name: &str, words: &[String]) {
+        let source = self.path(after(words, "SOURCE_DIR").unwrap_or(name));
+        if has(words, "CONFIGURE_COMMAND") || !self.machine.is_file(&format!("{source}/CMakeLists.txt")) {
+            return self.machine.unread(format!("the external project {name}"), Why::NotFollowed);
+        }
+        let separator = after(words, "LIST_SEPARATOR").unwrap_or(";");
+        let definitions: Vec<String> =
+            words.iter().filter(|word| word.starts_with("-D")).map(|word| word.replace(separator, ";")).collect();
+        let invocation = Invocation { binary: self.binary_path(name), ..Invocation::nested(&source) };
+        invocation.with_words(&definitions, &source).run(self.machine);
     }
 
     fn fetch(&mut self, name: &str) {

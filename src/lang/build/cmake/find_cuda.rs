@@ -13,7 +13,7 @@ impl Cmake<'_, '_> {
         self.set("CUDA_VERSION_STRING", &version);
         self.set_default("CUDA_TOOLKIT_ROOT_DIR", TOOLKIT);
         self.set("CUDA_TOOLKIT_INCLUDE", &format!("{TOOLKIT}/include"));
-        self.machine.knob("CUDA_NVCC_FLAGS", KnobKind::Declared, "");
+        self.offer("CUDA_NVCC_FLAGS", KnobKind::Declared, "");
         self.set_default("CUDA_NVCC_FLAGS", "");
         let facts = self.machine.facts;
         let libraries = facts.libraries.iter().flat_map(|library| library.words()).map(String::as_str);

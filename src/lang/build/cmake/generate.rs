@@ -10,7 +10,7 @@ use super::{
 };
 use crate::lang::{
     build::{
-        Language, UNKNOWN,
+        KnobKind, Language, UNKNOWN,
         paths::{TOOLKIT, absolute},
         sh::split_words,
     },
@@ -29,10 +29,18 @@ struct Built<'t> {
 impl Cmake<'_, '_> {
     pub(super) fn generate(&mut self) {
         let targets = std::mem::take(&mut self.targets);
-        let wanted = targets.iter().filter(|(name, target)| match &self.machine.setup.goals[..] {
-            [] => !target.is_excluded && constant(target.property("EXCLUDE_FROM_ALL")) != Some(true),
-            goals => goals.contains(name),
-        });
+        let is_default =
+            |target: &Target| !target.is_excluded && constant(target.property("EXCLUDE_FROM_ALL")) != Some(true);
+        for (name, target) in &targets {
+            if !is_default(target) && items(target.property("SOURCES")).any(|file| file.ends_with(".cu")) {
+                self.machine.place = target.place.clone();
+                self.offer(name, KnobKind::Target, "");
+            }
+        }
+        let goals = if self.invocation.is_packagers { &self.machine.setup.goals[..] } else { &[] };
+        let wanted = targets
+            .iter()
+            .filter(|(name, target)| if goals.is_empty() { is_default(target) } else { goals.contains(name) });
         let (mut open, mut done): (Vec<&str>, _) = (wanted.map(|(name, _)| name.as_str()).collect(), BTreeSet::new());
         open.reverse();
         while let Some((name, target)) = open.pop().and_then(|name| targets.get_key_value(name)) {

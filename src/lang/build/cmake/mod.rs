@@ -5,6 +5,7 @@ mod files;
 mod find;
 mod find_cuda;
 mod generate;
+mod invocation;
 mod lists;
 mod project;
 mod strings;
@@ -16,6 +17,7 @@ use std::{collections::BTreeMap, rc::Rc};
 
 use foldhash::{HashMap, HashSet};
 
+pub use invocation::Invocation;
 pub use syntax::Parsed;
 
 use self::{
@@ -26,7 +28,7 @@ use self::{
 use super::{
     UNKNOWN,
     machine::Machine,
-    paths::{BUILD, absolute, in_source},
+    paths::{absolute, in_source},
 };
 use crate::{files::unpacked::parent, report::Why};
 
@@ -46,6 +48,7 @@ struct Cmake<'m, 'a> {
     /// Of the last `cmake_minimum_required`.
     policy_version: Vec<u64>,
     has_cuda: bool,
+    invocation: Invocation,
 }
 
 /// Carries a command out, if it is one of its own.
@@ -67,7 +70,13 @@ enum Flow {
 }
 
 pub fn read(machine: &mut Machine) {
-    let (folder, cache) = (machine.folder.clone(), machine.setup.options.clone().into_iter().collect());
+    let definitions = machine.setup.options.clone();
+    Invocation { definitions, is_packagers: true, ..Invocation::nested(&machine.folder) }.run(machine);
+}
+
+fn configure(machine: &mut Machine, invocation: Invocation) {
+    let (folder, binary) = (invocation.source.clone(), invocation.binary.clone());
+    let cache = invocation.definitions.clone().into_iter().collect();
     let mut cmake = Cmake {
         machine,
         scopes: vec![Scope::default()],
@@ -80,9 +89,10 @@ pub fn read(machine: &mut Machine) {
         guarded: HashSet::default(),
         policy_version: Vec::new(),
         has_cuda: false,
+        invocation,
     };
-    cmake.describe_machine(&folder);
-    cmake.read_directory(&folder, BUILD);
+    cmake.describe_machine(&folder, &binary);
+    cmake.read_directory(&folder, &binary);
     cmake.generate();
 }
 
@@ -265,6 +275,7 @@ impl Cmake<'_, '_> {
         ];
         if families.iter().find_map(|family| family(self, name, words)).is_none() {
             self.machine.unread(format!("{name}()"), Why::NotFollowed);
+            self.foreign_command(words);
         }
     }
 

@@ -4,8 +4,8 @@ use super::{Cmake, after, before, has, items, section};
 use crate::{
     base::Version,
     lang::build::{
-        InstallRule, UNKNOWN,
-        paths::{BUILD, PREFIX, TOOLKIT},
+        InstallRule, KnobKind, UNKNOWN,
+        paths::{PREFIX, TOOLKIT},
     },
     report::Why,
 };
@@ -41,7 +41,7 @@ const HARMLESS: &[&str] = &[
     "write_basic_package_version_file",
 ];
 
-const ON_EVERY_MACHINE: [(&str, &str); 27] = [
+const ON_EVERY_MACHINE: [(&str, &str); 26] = [
     ("UNIX", "1"),
     ("LINUX", "1"),
     ("CMAKE_HOST_UNIX", "1"),
@@ -62,7 +62,6 @@ const ON_EVERY_MACHINE: [(&str, &str); 27] = [
     ("CMAKE_CXX_COMPILER_ID", "GNU"),
     ("CMAKE_COMPILER_IS_GNUCC", "1"),
     ("CMAKE_COMPILER_IS_GNUCXX", "1"),
-    ("CMAKE_BINARY_DIR", BUILD),
     ("CMAKE_INSTALL_PREFIX", PREFIX),
     ("CMAKE_BUILD_TYPE", "Release"),
     ("CMAKE_INSTALL_BINDIR", "bin"),
@@ -72,9 +71,10 @@ const ON_EVERY_MACHINE: [(&str, &str); 27] = [
 ];
 
 impl Cmake<'_, '_> {
-    pub(super) fn describe_machine(&mut self, folder: &str) {
+    pub(super) fn describe_machine(&mut self, folder: &str, binary: &str) {
         ON_EVERY_MACHINE.iter().for_each(|(name, value)| self.set_default(name, value));
         self.set_default("CMAKE_SOURCE_DIR", folder);
+        self.set_default("CMAKE_BINARY_DIR", binary);
         ["CMAKE_C_COMPILER_VERSION", "CMAKE_CXX_COMPILER_VERSION"].iter().for_each(|name| self.set_unknown(name));
     }
 
@@ -110,7 +110,7 @@ impl Cmake<'_, '_> {
 
     fn project(&mut self, name: &str, words: &[String]) {
         let (source, binary) = (self.path(""), self.binary_path(""));
-        let is_top = source == self.machine.folder;
+        let is_top = source == self.invocation.source;
         self.set("PROJECT_NAME", name);
         self.set_default("CMAKE_PROJECT_NAME", name);
         for prefix in ["PROJECT", name] {
@@ -120,7 +120,7 @@ impl Cmake<'_, '_> {
             self.set_version(prefix, after(words, "VERSION").unwrap_or_default());
         }
         self.set_default(&format!("{name}_SOURCE_DIR"), &source);
-        if is_top {
+        if is_top && self.invocation.is_packagers {
             let said = |keyword| self.machine.known(after(words, keyword)?);
             let (version, description, homepage) = (said("VERSION"), said("DESCRIPTION"), said("HOMEPAGE_URL"));
             let name = self.machine.known(name);
@@ -150,6 +150,9 @@ impl Cmake<'_, '_> {
         self.set_default("CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES", &format!("{TOOLKIT}/include"));
         self.set_default("CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES", &format!("{TOOLKIT}/lib64"));
         self.set_default("CMAKE_CUDA_FLAGS", &self.machine.environment.get("CUDAFLAGS").cloned().unwrap_or_default());
+        if !self.invocation.is_packagers {
+            self.machine.knob("CUDAARCHS", KnobKind::Read, "");
+        }
         // Policy CMP0104.
         let default = self
             .machine
@@ -192,8 +195,8 @@ impl Cmake<'_, '_> {
     }
 
     fn install(&mut self, words: &[String]) {
-        if !["TARGETS", "PROGRAMS"].iter().any(|kind| has(words, kind)) || self.directories[self.directory].is_excluded
-        {
+        let is_run = self.invocation.is_packagers && !self.directories[self.directory].is_excluded;
+        if !is_run || !["TARGETS", "PROGRAMS"].iter().any(|kind| has(words, kind)) {
             return;
         }
         let mut destinations = words.windows(2).filter(|pair| pair[0] == "DESTINATION").map(|pair| &pair[1]);

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Cmake, before, has, items, section};
+use super::{Cmake, after, before, has, items, section};
 use crate::lang::{Place, build::sh::split_words};
 
 pub type Properties = BTreeMap<String, String>;
@@ -142,6 +142,18 @@ impl Cmake<'_, '_> {
             _ => return None,
         }
         Some(())
+    }
+
+    /// A command of another package that is given .cu files most likely makes a target of them.
+    pub(super) fn foreign_command(&mut self, words: &[String]) {
+        let has_package = self.machine.build.packages.iter().any(|package| package.name.text != "CUDA");
+        let has_kernels = words.iter().flat_map(|word| items(word)).any(|file| file.ends_with(".cu"));
+        let name = after(words, "NAME").or(after(words, "TARGET")).or(words.first().map(String::as_str));
+        if let Some(name) = name.filter(|name| has_package && has_kernels && !self.targets.contains_key(*name))
+            && self.machine.guess(true)
+        {
+            self.add_target(name, Kind::Objects, words);
+        }
     }
 
     /// Those with `::` that the project does not make come from packages.

@@ -39,9 +39,16 @@ impl Cmake<'_, '_> {
         match self.lookup(name) {
             Some(value) => self.machine.made(value.into()),
             None => {
-                self.machine.knob(name, KnobKind::Read, "");
+                self.offer(name, KnobKind::Read, "");
                 String::new()
             }
+        }
+    }
+
+    /// A variable that `-D` could set. The packager cannot pass that to a run that another build starts.
+    pub(super) fn offer(&mut self, name: &str, kind: KnobKind, default: &str) {
+        if self.invocation.is_packagers {
+            self.machine.knob(name, kind, default);
         }
     }
 
@@ -137,7 +144,12 @@ impl Cmake<'_, '_> {
     fn reference(&mut self, kind: &str, name: &str) -> String {
         let found = match kind {
             _ if name.contains(UNKNOWN) => return UNKNOWN.into(),
-            "$ENV{" => self.machine.environment.get(name).cloned(),
+            "$ENV{" => {
+                if !self.invocation.is_packagers {
+                    self.machine.knob(name, KnobKind::Read, "");
+                }
+                self.machine.environment.get(name).cloned()
+            }
             "$CACHE{" => self.cache.get(name).cloned(),
             _ => Some(self.scope().macro_arguments.get(name).cloned().unwrap_or_else(|| self.read(name))),
         };
@@ -158,7 +170,7 @@ impl Cmake<'_, '_> {
             ("set" | "unset", [name, values @ ..]) => self.assign(name, (!values.is_empty()).then(|| values.join(";"))),
             ("option", [name, rest @ ..]) => self.declare(name, rest.get(1).map_or("OFF", |default| default)),
             ("cmake_dependent_option", [name, _, default, conditions, otherwise]) => {
-                self.machine.knob(name, KnobKind::Declared, default);
+                self.offer(name, KnobKind::Declared, default);
                 match items(conditions).all(|condition| self.holds_text(condition)) {
                     true => self.set_default(name, default),
                     false => self.set(name, otherwise),
@@ -176,14 +188,14 @@ impl Cmake<'_, '_> {
     }
 
     fn declare(&mut self, name: &str, default: &str) {
-        self.machine.knob(name, KnobKind::Declared, default);
+        self.offer(name, KnobKind::Declared, default);
         self.set_default(name, default);
     }
 
     fn set_cached(&mut self, name: &str, words: &[String]) {
         let value = before(words, &["CACHE"]).join(";");
         let is_forced = has(words, "FORCE") || has(words, "INTERNAL");
-        let is_new = !self.cache.contains_key(name) || self.machine.setup.options.contains_key(name);
+        let is_new = !self.cache.contains_key(name) || self.invocation.definitions.contains_key(name);
         match is_forced {
             true => _ = self.cache.insert(name.into(), value),
             false => self.declare(name, &value),

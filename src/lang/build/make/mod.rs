@@ -11,7 +11,7 @@ use foldhash::{HashMap, HashSet};
 
 use self::{read::Assignment, rules::Rule};
 use super::{
-    InstallRule, UNKNOWN,
+    InstallRule, KnobKind, UNKNOWN,
     machine::Machine,
     paths::{PREFIX, absolute},
     top_files,
@@ -22,8 +22,6 @@ struct Make<'m, 'a> {
     machine: &'m mut Machine<'a>,
     folder: String,
     variables: HashMap<String, Variable>,
-    /// The command line's. They are passed on to every make below.
-    arguments: BTreeMap<String, String>,
     /// `None` once all are.
     exported: Option<HashSet<String>>,
     rules: Vec<Rule>,
@@ -89,7 +87,23 @@ pub fn read(machine: &mut Machine) {
     };
     if let Some(mut make) = Make::run(machine, invocation) {
         make.describe();
+        make.offer_targets();
     }
+}
+
+/// make as another program calls it.
+pub fn call(machine: &mut Machine, folder: &str, words: &[String]) {
+    let (arguments, environment) = (machine.make_arguments.clone(), machine.environment.clone());
+    let invocation = Invocation { folder: folder.into(), arguments, environment, ..Invocation::default() };
+    let invocation = invocation.with_words(words);
+    // What CMake's own makefiles build has been counted.
+    if machine.configured.contains(&invocation.folder) || !machine.enter() {
+        return;
+    }
+    let (place, arguments) = (machine.place.clone(), machine.make_arguments.clone());
+    Make::run(machine, invocation);
+    (machine.place, machine.make_arguments) = (place, arguments);
+    machine.leave();
 }
 
 impl<'m, 'a> Make<'m, 'a> {
@@ -116,11 +130,11 @@ impl<'m, 'a> Make<'m, 'a> {
                 .into_iter()
                 .map(move |(name, text)| (name, Variable { text: text.into(), is_recursive: true, origin }))
         });
+        machine.make_arguments = arguments;
         let mut make = Self {
             machine,
             folder,
             variables: variables.collect(),
-            arguments,
             exported: Some(HashSet::default()),
             rules: Vec::new(),
             by_target: HashMap::default(),
@@ -139,6 +153,17 @@ impl<'m, 'a> Make<'m, 'a> {
         }
         goals.iter().for_each(|goal| make.make(goal.trim()));
         Some(make)
+    }
+
+    fn offer_targets(&mut self) {
+        const CHORES: [&str; 8] = ["clean", "install", "dist", "help", "run", "debug", "format", "prof"];
+        let is_goal = |name: &&String| {
+            !name.contains('.') && !self.made.contains(*name) && !CHORES.iter().any(|chore| name.contains(chore))
+        };
+        for rule in &self.rules {
+            self.machine.place = rule.place.clone();
+            rule.targets.iter().filter(is_goal).for_each(|name| self.machine.knob(name, KnobKind::Target, ""));
+        }
     }
 
     /// The version, and whether the install rule puts things where it is told to.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Invocation, Make, Origin, stem};
+use super::{Make, Origin, stem};
 use crate::{
     files::unpacked::{base_name, parent},
     lang::{
@@ -157,23 +157,8 @@ impl Make<'_, '_> {
         let environment = self.environment();
         for script in text.lines() {
             let outer = std::mem::replace(&mut self.machine.environment, environment.clone());
-            let mut shell = Shell::new(self.machine, &self.folder);
-            shell.run(script.trim_start_matches(['@', '-', '+', ' ', '\t']));
-            let makes = shell.makes;
+            Shell::new(self.machine, &self.folder).run(script.trim_start_matches(['@', '-', '+', ' ', '\t']));
             self.machine.environment = outer;
-            for make in makes {
-                let environment = environment.clone().into_iter().chain(make.environment).collect();
-                let call = Invocation {
-                    folder: make.folder,
-                    arguments: self.arguments.clone(),
-                    environment,
-                    ..Invocation::default()
-                };
-                if self.machine.enter() {
-                    Make::run(self.machine, call.with_words(&make.arguments));
-                    self.machine.leave();
-                }
-            }
             self.machine.place = line.place.clone();
         }
     }

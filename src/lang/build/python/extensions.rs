@@ -1,12 +1,12 @@
 //! `setup()`, and how setuptools and the frameworks build its extensions.
 
-use super::requirement_name;
+use super::{commands, requirement_name, scikit_build};
 use crate::{
     facts::{cuda::Dialect, upstream::Framework},
     lang::build::{
         KnobKind, Language, UNKNOWN,
         paths::{TOOLKIT, absolute},
-        script::{Arguments, Interpreter, Value},
+        script::{Arguments, INSTANCE, Interpreter, Value},
     },
     report::Why,
 };
@@ -15,16 +15,32 @@ pub fn function(python: &mut Interpreter, name: &str, arguments: &Arguments) -> 
     let (module, last) = (name.split('.').next()?, name.rsplit('.').next()?);
     if last == "setup" {
         setup(python, arguments);
+        if module == "skbuild" {
+            let folder = python.texts(arguments.key("cmake_source_dir")).concat();
+            let words = python.texts(arguments.key("cmake_args"));
+            scikit_build::of_setup(python.machine, &folder, words);
+        }
         return Some(Value::None);
     }
     last.ends_with("Extension").then_some(())?;
-    let extension = python.heap.table("extension", arguments.named.clone());
-    python.heap.insert(&extension, "sources", arguments.get(1, "sources").clone());
+    let extension = python.heap.table("extension", Vec::new());
+    fill(python, &extension, arguments);
     python.heap.insert(&extension, "class", last.into());
     if python.machine.facts.frameworks.iter().any(|framework| framework.module == module) {
         python.machine.build.about.build_requirements.push(module.into());
     }
     Some(extension)
+}
+
+/// Gives an extension the arguments of its constructor. Commands may add to its lists.
+pub fn fill(python: &mut Interpreter, extension: &Value, arguments: &Arguments) {
+    for list in ["include_dirs", "define_macros", "libraries", "extra_compile_args", "extra_link_args"] {
+        let empty = python.heap.list(Vec::new());
+        python.heap.insert(extension, list, empty);
+    }
+    arguments.named.iter().for_each(|(name, value)| python.heap.insert(extension, name, value.clone()));
+    python.heap.insert(extension, "name", arguments.get(0, "name").clone());
+    python.heap.insert(extension, "sources", arguments.get(1, "sources").clone());
 }
 
 fn setup(python: &mut Interpreter, arguments: &Arguments) {
@@ -39,9 +55,10 @@ fn setup(python: &mut Interpreter, arguments: &Arguments) {
         (name, version, description, homepage, license);
     about.requirements.extend(requirements);
     about.build_requirements.extend(build_requirements);
+    commands::run(python, arguments.key("cmdclass"), arguments.key("ext_modules"));
     for extension in python.flattened(arguments.key("ext_modules")) {
         match python.heap.class(&extension) {
-            "extension" => build(python, &extension),
+            "extension" | INSTANCE => build(python, &extension),
             _ => python.machine.unread("an extension", Why::Computed),
         }
     }

@@ -1,11 +1,12 @@
 //! The parts of Python's library that a setup.py uses.
 
-use super::extensions;
+use super::{commands, extensions};
 use crate::{
     files::unpacked::{base_name, parent},
     lang::build::{
         paths::{TOOLKIT, absolute, relative, split_extension},
-        script::{Arguments, Interpreter, Library, Syntax, Value, parse},
+        script::{Arguments, INSTANCE, Interpreter, Library, Syntax, Value, parse},
+        sh::split_words,
     },
 };
 
@@ -33,7 +34,18 @@ fn function(python: &mut Interpreter, name: &str, arguments: &Arguments) -> Opti
     if let Some(name) = name.strip_prefix("os.path.") {
         return of_paths(python, name, arguments);
     }
+    // As in `build_ext.run(self)`.
+    if let (INSTANCE, Some((_, method))) = (python.heap.class(first), name.rsplit_once('.')) {
+        let rest = Arguments { positional: arguments.positional[1..].to_vec(), named: arguments.named.clone() };
+        return commands::inherited(python, first, method, &rest);
+    }
     Some(match name {
+        "os.chdir" => {
+            python.folder = absolute(&python.folder, &python.text(first));
+            Value::None
+        }
+        "os.fspath" => first.clone(),
+        "shlex.split" => python.heap.texts(split_words(&python.text(first))),
         "__import__" => import(python, &python.text(first)),
         "os.getenv" => python.environment(first, arguments.get(1, "default")),
         "os.getcwd" | "pathlib.Path.cwd" => python.folder.as_str().into(),
@@ -55,15 +67,15 @@ fn function(python: &mut Interpreter, name: &str, arguments: &Arguments) -> Opti
             Value::Unknown
         }
         "subprocess.check_output" | "subprocess.check_call" | "subprocess.getoutput" => {
-            python.run_program(first).map_or_else(|| python.raise("a command fails"), Into::into)
+            python.run_program(first, arguments.key("cwd")).map_or_else(|| python.raise("a command fails"), Into::into)
         }
-        "subprocess.run" | "subprocess.call" | "os.system" => {
-            let output = python.run_program(first);
+        "subprocess.run" | "subprocess.Popen" | "subprocess.call" | "os.system" => {
+            let output = python.run_program(arguments.get(0, "args"), arguments.key("cwd"));
             let status = Value::Number(u8::from(output.is_none()).into());
             let process = python
                 .heap
                 .object("process", [("stdout", output.unwrap_or_default().into()), ("returncode", status.clone())]);
-            if name == "subprocess.run" { process } else { status }
+            if ["subprocess.run", "subprocess.Popen"].contains(&name) { process } else { status }
         }
         _ if name.starts_with("re.") => return of_patterns(python, &name["re.".len()..], arguments),
         _ if name.ends_with("Version") || name.ends_with("version.parse") || name.ends_with("parse_version") => {
@@ -169,6 +181,9 @@ fn method(python: &mut Interpreter, owner: &Value, name: &str, arguments: &Argum
             value
         }
         ("environment", "keys" | "copy") => owner.clone(),
+        (INSTANCE, _) => return commands::inherited(python, owner, name, arguments),
+        ("process", "wait" | "poll") => python.heap.field(owner, "returncode"),
+        ("process", "communicate") => python.heap.list(vec![python.heap.field(owner, "stdout"), "".into()]),
         ("file", "read") => python.heap.field(owner, "content"),
         ("file", "readlines") => python.method(&python.heap.field(owner, "content"), "splitlines", arguments),
         ("match", "group" | "__getitem__") => {

@@ -1,14 +1,16 @@
 //! Python packages: pyproject.toml, and the setup.py or the other build that it hands over to.
 
+mod commands;
 mod extensions;
 mod library;
+mod scikit_build;
 
 use std::sync::Arc;
 
 use toml_edit::{Document, Item};
 
 use super::{
-    InstallRule, Said, cmake,
+    InstallRule, Said,
     machine::Machine,
     meson,
     script::{Interpreter, Syntax, parse},
@@ -20,7 +22,11 @@ pub fn read(machine: &mut Machine) {
     let project = machine.script(&format!("{}/pyproject.toml", machine.folder));
     let backend = project.as_ref().and_then(|file| read_project(machine, file));
     match backend.as_ref().map(|backend| backend.text.as_str()) {
-        Some("scikit_build_core.build") => cmake::read(machine),
+        Some("scikit_build_core.build") => {
+            let document = project.as_ref().and_then(|file| Document::parse(file.text.as_str()).ok());
+            let settings = document.as_ref().and_then(|own| own.get("tool")?.get("scikit-build")?.get("cmake"));
+            scikit_build::of_project(machine, settings);
+        }
         Some("mesonpy") => meson::read(machine),
         _ => read_setup(machine),
     }

@@ -20,8 +20,14 @@ pub enum StatementKind {
     Assign(Expr, Expr),
     If(Expr, Block, Block),
     For(Expr, Expr, Block),
-    Try { body: Block, handler: Block, rest: Block },
+    Try {
+        body: Block,
+        handler: Block,
+        rest: Block,
+    },
     Define(Rc<str>, Rc<Function>),
+    /// With its bases.
+    Class(Rc<str>, Vec<Expr>, Block),
     Global(Vec<Rc<str>>),
     Return(Expr),
     Break,

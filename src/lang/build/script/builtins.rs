@@ -3,7 +3,7 @@
 use super::{Arguments, Interpreter, Value};
 use crate::{
     base::Version,
-    lang::build::{KnobKind, sh::Shell},
+    lang::build::{KnobKind, paths::absolute, sh::Shell},
 };
 
 impl Interpreter<'_, '_> {
@@ -13,6 +13,7 @@ impl Interpreter<'_, '_> {
         Some(match name {
             "raise" => self.raise(&self.text(first)),
             "print" => Value::None,
+            "super" => self.heap.table(super::classes::SUPER, Vec::new()),
             "str" => self.text(first).into(),
             "bool" => Value::Bool(self.is_true(first)),
             "dict" => self.heap.table("dict", [&arguments.named, self.heap.entries(first)].concat()),
@@ -85,9 +86,9 @@ impl Interpreter<'_, '_> {
     }
 
     /// What a program prints, or `None` if it fails. One text is a line for the shell.
-    pub fn run_program(&mut self, command: &Value) -> Option<String> {
-        let words = self.texts(command);
-        let mut shell = Shell::new(self.machine, &self.folder);
+    pub fn run_program(&mut self, command: &Value, folder: &Value) -> Option<String> {
+        let (words, folder) = (self.texts(command), absolute(&self.folder, &self.texts(folder).concat()));
+        let mut shell = Shell::new(self.machine, &folder);
         let output = match (command, &words[..]) {
             (Value::Text(_), [line]) => shell.run(line),
             _ => shell.execute(&words, ""),

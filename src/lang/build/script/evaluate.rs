@@ -99,7 +99,9 @@ impl Interpreter<'_, '_> {
     pub fn member(&mut self, owner: &Value, name: &str) -> Value {
         match owner {
             Value::Foreign(module) if module.len() < 200 => self.foreign(&format!("{module}.{name}")),
-            Value::Table(_) => self.heap.get(owner, name).unwrap_or(Value::Unknown),
+            Value::Table(_) => {
+                self.heap.get(owner, name).or_else(|| self.of_class(owner, name)).unwrap_or(Value::Unknown)
+            }
             _ => self.method(owner, name, &Arguments::default()),
         }
     }

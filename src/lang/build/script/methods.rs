@@ -10,6 +10,9 @@ use crate::{
 
 impl Interpreter<'_, '_> {
     pub fn method(&mut self, owner: &Value, name: &str, arguments: &Arguments) -> Value {
+        if let Some(result) = self.call_method_of_class(owner, name, arguments) {
+            return result;
+        }
         let found = (self.library.method)(self, owner, name, arguments).or_else(|| match owner {
             Value::Text(text) => self.of_text(text, name, arguments).or_else(|| self.of_path(text, name, arguments)),
             Value::List(list) => self.of_list(*list, name, arguments),

@@ -2,6 +2,7 @@
 
 mod ast;
 mod builtins;
+mod classes;
 mod evaluate;
 mod lexer;
 mod methods;
@@ -21,6 +22,7 @@ pub use value::{Arguments, Heap, Value};
 use self::ast::StatementKind as Kind;
 use super::machine::Machine;
 use crate::lang::Place;
+pub use classes::{CLASS, INSTANCE};
 
 pub struct Interpreter<'m, 'a> {
     pub machine: &'m mut Machine<'a>,
@@ -104,8 +106,10 @@ impl<'m, 'a> Interpreter<'m, 'a> {
             return;
         }
         for statement in block {
-            let is_compound =
-                matches!(statement.kind, Kind::If(..) | Kind::For(..) | Kind::Try { .. } | Kind::Define(..));
+            let is_compound = matches!(
+                statement.kind,
+                Kind::If(..) | Kind::For(..) | Kind::Try { .. } | Kind::Define(..) | Kind::Class(..)
+            );
             // Only its head is a step: the body may not run.
             if !self.is_flowing()
                 || !(if is_compound { self.machine.spend(1) } else { self.machine.step(&statement.place) })
@@ -144,6 +148,7 @@ impl<'m, 'a> Interpreter<'m, 'a> {
                 self.run(if has_raised { handler } else { rest });
             }
             Kind::Define(name, function) => self.set(name, Value::Function(function.clone())),
+            Kind::Class(name, bases, body) => self.define_class(name, bases, body),
             Kind::Global(names) => names.iter().for_each(|name| self.set(&format!("global {name}"), Value::None)),
             Kind::Return(expression) => {
                 let value = self.evaluate(expression);
@@ -200,6 +205,7 @@ impl<'m, 'a> Interpreter<'m, 'a> {
                 let found = (self.library.function)(self, name, arguments).or_else(|| self.builtin(name, arguments));
                 found.unwrap_or(Value::Unknown)
             }
+            _ if self.heap.class(callee) == CLASS => self.construct(callee, arguments),
             _ => Value::Unknown,
         }
     }

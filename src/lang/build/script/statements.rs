@@ -87,9 +87,7 @@ impl Parser<'_> {
             _ => {
                 let (name, has_list) = (self.name()?, self.take("("));
                 let parameters = if has_list && keyword == "def" { self.parameters(")")? } else { Vec::new() };
-                if has_list && keyword == "class" {
-                    self.arguments()?;
-                }
+                let bases = if has_list && keyword == "class" { self.arguments()? } else { Vec::new() };
                 if self.take("->") {
                     self.expression()?;
                 }
@@ -97,7 +95,7 @@ impl Parser<'_> {
                 let kind = if keyword == "def" {
                     Kind::Define(name, Function { parameters, body }.into())
                 } else {
-                    Kind::Assign(Expr::Name(name), Expr::UNKNOWN)
+                    Kind::Class(name, bases.into_iter().map(|base| base.value).collect(), body)
                 };
                 block.push(Statement { kind, place });
                 Some(())

@@ -17,14 +17,6 @@ pub struct Shell<'m, 'a> {
     machine: &'m mut Machine<'a>,
     folder: String,
     variables: BTreeMap<String, String>,
-    /// The calls of make, which only its own reader follows.
-    pub makes: Vec<SubMake>,
-}
-
-pub struct SubMake {
-    pub folder: String,
-    pub arguments: Vec<String>,
-    pub environment: BTreeMap<String, String>,
 }
 
 pub struct Output {
@@ -48,7 +40,7 @@ impl Output {
 
 impl<'m, 'a> Shell<'m, 'a> {
     pub fn new(machine: &'m mut Machine<'a>, folder: &str) -> Self {
-        Self { machine, folder: folder.into(), variables: BTreeMap::new(), makes: Vec::new() }
+        Self { machine, folder: folder.into(), variables: BTreeMap::new() }
     }
 
     pub fn run(&mut self, script: &str) -> Output {
@@ -203,6 +195,15 @@ impl<'m, 'a> Shell<'m, 'a> {
                 output.text.trim_end_matches('\n').into()
             }
         }
+    }
+
+    /// Runs a tool that sees the shell's variables.
+    fn start(&mut self, tool: impl FnOnce(&mut Machine, &str)) -> Output {
+        let outer = self.machine.environment.clone();
+        self.machine.environment.extend(self.variables.clone());
+        tool(self.machine, &self.folder);
+        self.machine.environment = outer;
+        Output::status(true)
     }
 
     /// One program, with no shell around it.

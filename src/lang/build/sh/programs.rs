@@ -1,16 +1,18 @@
 //! What the programs of the imagined machine answer.
 
-use super::{Output, Shell, SubMake};
+use super::{Output, Shell};
 use crate::{
     files::unpacked::{base_name, parent},
     lang::{
         build::{
-            UNKNOWN,
+            UNKNOWN, cmake,
             compiler::{is_compiler, is_nvcc},
+            make,
             paths::{absolute, relative},
         },
         c,
     },
+    report::Why,
 };
 
 /// They only run the rest of their line.
@@ -66,11 +68,11 @@ impl Shell<'_, '_> {
             "ls" => self.list_files(&operands),
             "find" => self.find(arguments),
             "sh" | "bash" if arguments.first().is_some_and(|flag| flag == "-c") => self.run(first),
-            "make" | "gmake" => {
-                let (folder, environment) = (self.folder.clone(), self.variables.clone());
-                self.makes.push(SubMake { folder, arguments: arguments.to_vec(), environment });
-                Output::status(true)
-            }
+            "make" | "gmake" => self.start(|machine, folder| make::call(machine, folder, arguments)),
+            "cmake" | "cmake3" => match cmake::Invocation::of_command_line(arguments, &self.folder) {
+                Some(invocation) => self.start(|machine, _| invocation.run(machine)),
+                None => Output::unknown(),
+            },
             "ar" => {
                 let archive = operands.iter().find(|operand| operand.ends_with(".a"));
                 archive.iter().for_each(|archive| self.machine.produce(&absolute(&self.folder, archive), false));
@@ -82,8 +84,17 @@ impl Shell<'_, '_> {
                 self.machine.download(address.map_or(&format!("{name} {first}"), |address| *address));
                 Output::unknown()
             }
+            "sh" | "bash" => self.own_script(first),
+            _ if program.starts_with("./") => self.own_script(program),
             _ => self.filter(name, arguments, input).unwrap_or_else(Output::unknown),
         }
+    }
+
+    fn own_script(&mut self, path: &str) -> Output {
+        if self.machine.is_file(&absolute(&self.folder, path)) {
+            self.machine.unread(path, Why::NotFollowed);
+        }
+        Output::unknown()
     }
 
     fn compiler(&mut self, program: &str, arguments: &[String]) -> Output {
@@ -107,13 +118,7 @@ impl Shell<'_, '_> {
             }
             _ if has(&["-dumpmachine"]) => Output::of("x86_64-pc-linux-gnu\n"),
             _ if arguments.len() == 1 && arguments[0].starts_with('-') => Output::unknown(),
-            _ => {
-                let outer = self.machine.environment.clone();
-                self.machine.environment.extend(self.variables.clone());
-                self.machine.call_compiler(program, arguments, &self.folder);
-                self.machine.environment = outer;
-                Output::status(true)
-            }
+            _ => self.start(|machine, folder| machine.call_compiler(program, arguments, folder)),
         }
     }
 

@@ -1,0 +1,123 @@
+//! `inspect` on builds that start other builds, and on CUDA code that takes more than one option to reach.
+
+use crate::{common::sources::KERNEL, overlay};
+
+const CMAKE: &str = "cmake_minimum_required(VERSION 3.20)\nproject(demo CUDA)\nadd_library(demo main.cu)\n";
+
+/// The build, the variable with its dialect, and the switch. The folder gpu has a plain CMake project.
+fn read(files: &[(&str, &str)]) -> String {
+    let scratch = overlay(&[&[("gpu/CMakeLists.txt", CMAKE), ("gpu/main.cu", KERNEL)], files].concat());
+    let source = &scratch.cudapack(&["inspect", ".", "--format", "json"]).json()["source"];
+    let list = if source["arch_variable"].is_null() { "arch_list" } else { "arch_variable" };
+    ["build", list, "arch_dialect", "switch"]
+        .iter()
+        .filter_map(|key| source[key].as_str())
+        .collect::<Vec<_>>()
+        .join(" ")
+}
+
+#[test]
+fn a_command_class_of_setup_py_is_followed_into_cmake() {
+    let script = |more: &str| {
+        format!(
+            "import os, subprocess
+from pathlib import Path
+from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
+
+class Part(Extension):
+    def __init__(self, name, folder):
+        super().__init__(name, sources=[])
+        self.folder = os.path.abspath(folder)
+
+class Base(build_ext):
+    def run(self):
+        subprocess.check_output(['cmake', '--version'])
+        build_ext.run(self)
+
+class Build(Base):
+    def build_extension(self, part):
+        words = ['-G', 'Ninja', '-DOUT=' + self.get_ext_fullpath(part.name), {more}]
+        subprocess.run(['cmake', part.folder, *words], cwd=Path(self.build_temp) / part.name, check=True)
+        self.spawn(['cmake', '--build', self.build_temp])
+
+setup(name='demo', ext_modules=[Part('demo', 'gpu')], cmdclass={{'build_ext': Build}})
+"
+        )
+    };
+    for (more, expected) in [
+        ("", "python CUDAARCHS cmake"),
+        ("'-DCMAKE_CUDA_ARCHITECTURES=75'", "python fixed"),
+        ("'-DCMAKE_CUDA_ARCHITECTURES=' + os.getenv('DEMO_SMS', '75')", "python DEMO_SMS cmake"),
+    ] {
+        assert_eq!(read(&[("setup.py", &script(more))]), expected);
+    }
+}
+
+#[test]
+fn each_kind_of_build_may_start_cmake() {
+    let core =
+        "[build-system]\nbuild-backend = 'scikit_build_core.build'\n[tool.scikit-build]\ncmake.source-dir = 'gpu'\n";
+    let outer = "project(all)\nExternalProject_Add(own SOURCE_DIR gpu CMAKE_ARGS -DCMAKE_CUDA_ARCHITECTURES=75)\n";
+    for (files, expected) in [
+        (&[("Makefile", "all:\n\tmkdir b; cd b && cmake ../gpu && $(MAKE)\n")][..], "make CUDAARCHS cmake"),
+        (&[("setup.py", "from skbuild import setup\nsetup(cmake_source_dir='gpu')\n")], "python CUDAARCHS cmake"),
+        (&[("pyproject.toml", core)], "python CMAKE_CUDA_ARCHITECTURES cmake"),
+        (&[("CMakeLists.txt", outer)], "cmake fixed"),
+        (
+            &[("Cargo.toml", "[package]"), ("build.rs", "fn main() { cmake::Config::new(\"gpu\").build(); }")],
+            "cargo CUDAARCHS cmake",
+        ),
+    ] {
+        assert_eq!(read(files), expected, "{}", files[0].1);
+    }
+}
+
+#[test]
+fn setup_py_may_start_make() {
+    let script =
+        "import subprocess, setuptools\nsubprocess.check_call(['make', '-j4'], cwd='gpu')\nsetuptools.setup()\n";
+    let makefile = "SM ?= 70\nlibdemo.so: main.cu\n\tnvcc -shared -arch=sm_$(SM) -o $@ $<\n";
+    assert_eq!(read(&[("setup.py", script), ("gpu/Makefile", makefile)]), "python SM single");
+}
+
+#[test]
+fn a_feature_is_followed_through_a_workspace() {
+    let files = [
+        ("Cargo.toml", "[workspace]\nmembers = ['app*']\n[workspace.dependencies]\nkernels = { path = 'gpu' }\n"),
+        (
+            "app/Cargo.toml",
+            "[package]\n[dependencies]\nkernels = { workspace = true, optional = true }\n[features]\ngpu = ['kernels/build']\n",
+        ),
+        ("gpu/Cargo.toml", "[package]\n[features]\nbuild = []\n"),
+        (
+            "gpu/build.rs",
+            "fn main() { if cfg!(feature = \"build\") { cc::Build::new().cuda(true).flag(\"-arch=sm_80\").file(\"main.cu\").compile(\"k\"); } }",
+        ),
+    ];
+    assert_eq!(read(&files), "cargo fixed --features=gpu");
+}
+
+#[test]
+fn cuda_is_found_behind_a_target_a_package_and_several_options() {
+    let both = "option(WITH_CUDA \"\" OFF)\nif(WITH_CUDA)\n option(DEMOS \"\" OFF)\nendif()\nif(DEMOS)\n add_subdirectory(gpu)\nendif()";
+    for (body, switch) in [
+        ("add_subdirectory(gpu EXCLUDE_FROM_ALL)", "the target demo"),
+        ("find_package(PNG)\nif(PNG_FOUND)\n add_subdirectory(gpu)\nendif()", "the package PNG"),
+        ("option(CPU_ONLY \"\" ON)\nif(NOT CPU_ONLY)\n add_subdirectory(gpu)\nendif()", "CPU_ONLY=OFF"),
+        (both, "WITH_CUDA=ON and DEMOS=ON"),
+        ("enable_language(CUDA)\nfind_package(House REQUIRED)\nhouse_rule(NAME demo SOURCES gpu/main.cu)", ""),
+    ] {
+        let found = read(&[("CMakeLists.txt", &format!("project(all)\n{body}\n"))]);
+        assert_eq!(found, format!("cmake CMAKE_CUDA_ARCHITECTURES cmake {switch}").trim_end());
+    }
+    let makefile = "cpu:\n\tcc a.c\nclean:\n\trm a.out\nfast: gpu/main.cu\n\tnvcc -arch=sm_80 $<\n";
+    assert_eq!(read(&[("Makefile", makefile)]), "make fixed the target fast");
+}
+
+#[test]
+fn a_build_that_does_not_reach_the_code_points_at_one_that_may() {
+    let scratch =
+        overlay(&[("Makefile", "docs:\n\tdoxygen\n"), ("gpu/CMakeLists.txt", CMAKE), ("gpu/main.cu", KERNEL)]);
+    scratch.cudapack(&["inspect", "."]).exits(1).says("another folder, such as gpu");
+}
