@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use indicatif::ProgressBar;
 
 use super::{
@@ -30,6 +30,9 @@ pub struct Args {
     /// Try the patches on the source archives in this folder
     #[arg(long, value_name = "DIR")]
     distdir: Option<PathBuf>,
+    /// Download the archives that are missing, into --distdir or else the user's cache folder
+    #[arg(long, conflicts_with = "source")]
+    fetch: bool,
     /// Try one recipe's patches on this unpacked tree
     #[arg(long, value_name = "DIR")]
     source: Option<PathBuf>,
@@ -50,10 +53,16 @@ impl Args {
             };
             path.as_ref().map(check).transpose()
         };
-        let progress = if self.distdir.is_some() { progress_bar()? } else { ProgressBar::hidden() };
+        let progress = if self.distdir.is_some() || self.fetch { progress_bar()? } else { ProgressBar::hidden() };
+        self.distdir
+            .iter()
+            .filter(|_| self.fetch)
+            .try_for_each(std::fs::create_dir_all)
+            .context("cannot make --distdir")?;
+        let sources = Sources::new(folder(&self.distdir)?, folder(&self.source)?, progress.clone());
         let audit = Audit {
             toolkit: explicit_toolkit(&project)?,
-            sources: Sources::new(folder(&self.distdir)?, folder(&self.source)?, progress.clone()),
+            sources: if self.fetch { sources.fetching() } else { sources },
             spec: project.path.as_deref().map(tree::absolute).transpose()?.map(|path| (path, &project.overrides)),
         };
         let scan = self.scan.scan(&project, &audit)?;

@@ -15,11 +15,22 @@ use ureq::{
     tls::{RootCerts, TlsConfig},
 };
 
-use super::archive::{Format, Sha256, for_each_entry};
+use super::archive::{Format, Measurement, Sha256, for_each_entry};
 use crate::base::text::printable;
 
 const MOST_GIBIBYTES: u64 = 2;
 const SILENCE: Duration = Duration::from_secs(30);
+
+/// What a recipe says of an archive's content.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Expected {
+    Anything,
+    File(Sha256),
+    /// Nix's hash of what it unpacks to.
+    Tree(Sha256),
+    /// A Manifest's, in hexadecimal.
+    Sha512(String),
+}
 
 /// Where an address is kept when no folder is named. Many archives are called v1.0.tar.gz, so each has its own.
 pub fn cached(url: &str, format: Format) -> Option<PathBuf> {
@@ -33,7 +44,7 @@ pub fn cache_for(url: &str, format: Format) -> Result<PathBuf> {
     cached(url, format).context("there is no folder for downloads; set HOME or XDG_CACHE_HOME")
 }
 
-pub fn download(url: &str, format: Format, to: &Path, hash: Option<Sha256>, progress: &ProgressBar) -> Result<()> {
+pub fn download(url: &str, format: Format, to: &Path, expected: &Expected, progress: &ProgressBar) -> Result<()> {
     let save = || {
         let (mut body, length) = request(url)?;
         let folder = to.parent().unwrap_or(Path::new("."));
@@ -45,11 +56,11 @@ pub fn download(url: &str, format: Format, to: &Path, hash: Option<Sha256>, prog
         progress.set_length(length.unwrap_or(0));
         let size = io::copy(&mut progress.wrap_read(body.by_ref().take((MOST_GIBIBYTES << 30) + 1)), &mut draft)?;
         check_size(size)?;
-        check_content(&mut draft, format, hash)?;
         let mut named =
             tempfile::Builder::new().prefix(".cudapack-draft-").permissions(readable()).tempfile_in(folder)?;
         io::Seek::rewind(&mut draft)?;
         io::copy(&mut draft, &mut named)?;
+        expected.check(named.path(), format)?;
         named.persist(to)?;
         anyhow::Ok(())
     };
@@ -90,13 +101,20 @@ fn check_size(bytes: u64) -> Result<()> {
     Ok(())
 }
 
-/// A server that states no length may stop anywhere, and some answer with a page of HTML.
-fn check_content(file: &mut fs::File, format: Format, hash: Option<Sha256>) -> Result<()> {
-    io::Seek::rewind(file)?;
-    if let Some(expected) = hash {
-        let found = Sha256::of_stream(file)?;
+impl Expected {
+    pub fn check(&self, path: &Path, format: Format) -> Result<()> {
+        let no_archive = || format!("it is no {} archive", format.extension());
+        let measured = || Measurement::of(path, format).with_context(no_archive);
+        let (found, expected) = match self {
+            // A server that states no length may stop anywhere, and some answer with a page of HTML.
+            Self::Anything => {
+                return for_each_entry(fs::File::open(path)?, format, |_, _, _| Ok(())).with_context(no_archive);
+            }
+            Self::File(hash) => (Sha256::of_file(path)?.to_string(), hash.to_string()),
+            Self::Tree(hash) => (measured()?.tree_hash(path, format)?.to_string(), hash.to_string()),
+            Self::Sha512(hash) => (measured()?.sha512, hash.clone()),
+        };
         ensure!(found == expected, "it has the hash {found}, and not {expected}");
-        return Ok(());
+        Ok(())
     }
-    for_each_entry(file, format, |_, _, _| Ok(())).with_context(|| format!("it is no {} archive", format.extension()))
 }

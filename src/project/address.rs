@@ -57,7 +57,7 @@ impl Address {
                 let path = download::cache_for(&archive.url, archive.format)?;
                 let is_fixed = archive.snapshot().map_or(archive.version().is_some(), |own| !spec::is_branch(own.rev));
                 if !is_fixed || !path.is_file() {
-                    download::download(&archive.url, archive.format, &path, None, progress)?;
+                    download::download(&archive.url, archive.format, &path, &download::Expected::Anything, progress)?;
                 }
                 (path, archive.format)
             }

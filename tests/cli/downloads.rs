@@ -132,3 +132,35 @@ fn the_usual_proxy_variables_count() {
     assert_eq!((site.requests.lock().unwrap().len(), proxy.requests.lock().unwrap().len()), (0, 1));
     site.scratch.run(command.env("no_proxy", "127.0.0.1")).exits(0);
 }
+
+#[test]
+fn audit_fetches_what_recipes_name_and_holds_it_against_their_hashes() {
+    let site = Site::new();
+    let (url, patch) = (site.url("whole"), "--- a/main.cu\n+++ b/main.cu\n@@ -1 +1 @@\n-absent\n+new\n");
+    let derivation = |source: &str| {
+        format!(
+            "{{ stdenv, fetchurl, fetchzip }}: stdenv.mkDerivation {{ pname = \"demo\"; version = \"1.0\"; src = {source}; patches = [ ./a.patch ]; }}"
+        )
+    };
+    site.scratch
+        .write("a/demo/demo-1.0.ebuild", format!("EAPI=8\nSRC_URI=\"{url}\"\nPATCHES=( \"${{FILESDIR}}\"/a.patch )\n"));
+    site.scratch.write("nix/package.nix", derivation(&format!("fetchurl {{ url = \"{url}\"; }}")));
+    ["a/demo/files/a.patch", "nix/a.patch"].iter().for_each(|path| site.scratch.write(path, patch));
+    site.cudapack(&["audit"]).exits(0);
+    assert!(site.requests.lock().unwrap().is_empty());
+    for recipe in ["a", "nix"] {
+        site.cudapack(&["audit", "--fetch", recipe]).exits(1).says("patch-failed");
+    }
+    assert_eq!(site.requests.lock().unwrap().len(), 1);
+    site.cudapack(&["audit", "--fetch", "--distdir", "new", "a"]).exits(1).says("patch-failed");
+    assert!(site.scratch.path("new/demo-1.0.tar.gz").is_file());
+
+    site.scratch.write("a/demo/Manifest", "DIST demo-1.0.tar.gz 1 BLAKE2B 00 SHA512 11\n");
+    site.scratch.write(
+        "nix/package.nix",
+        derivation(&format!("fetchzip {{ url = \"{url}\"; sha256 = \"{}\"; }}", "1".repeat(64))),
+    );
+    for recipe in ["a", "nix"] {
+        site.cudapack(&["audit", "--fetch", recipe]).exits(1).says("source-unreadable").says("it has the hash");
+    }
+}

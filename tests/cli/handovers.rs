@@ -121,3 +121,10 @@ fn a_build_that_does_not_reach_the_code_points_at_one_that_may() {
         overlay(&[("Makefile", "docs:\n\tdoxygen\n"), ("gpu/CMakeLists.txt", CMAKE), ("gpu/main.cu", KERNEL)]);
     scratch.cudapack(&["inspect", "."]).exits(1).says("another folder, such as gpu");
 }
+
+#[test]
+fn a_find_module_of_the_project_may_set_cuda_up() {
+    let top = "project(all)\nlist(APPEND CMAKE_MODULE_PATH cmake)\nfind_package(Kernels REQUIRED)\nkernels(demo)\n";
+    let module = "enable_language(CUDA)\nset(CMAKE_CUDA_ARCHITECTURES 70)\nfunction(kernels name)\n add_library(${name} gpu/main.cu)\nendfunction()\n";
+    assert_eq!(read(&[("CMakeLists.txt", top), ("cmake/FindKernels.cmake", module)]), "cmake fixed");
+}

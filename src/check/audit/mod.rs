@@ -4,6 +4,7 @@ mod added_faults;
 mod attempt;
 mod breakage;
 mod failure;
+mod fetch;
 mod rehearsal;
 mod sources;
 mod spec;

@@ -77,7 +77,7 @@ impl Rehearsal<'_> {
         if paths.is_empty() && !names_folder {
             return Ok(findings);
         }
-        match sources.load(wanted, &paths, &[self.folder.as_str()].into())? {
+        match sources.load(wanted, &[], &paths, &[self.folder.as_str()].into())? {
             Some(loaded) => findings.extend(self.targets().filter_map(|target| self.first_fault(target, &loaded))),
             None if matches!(wanted, Wanted::Parts(_)) => findings.extend(self.no_folder()),
             None => {}

@@ -11,6 +11,7 @@ use std::{
 use anyhow::{Context, Result};
 use indicatif::ProgressBar;
 
+use super::fetch::Fetcher;
 use crate::{
     base::text::printable,
     files::{
@@ -18,7 +19,7 @@ use crate::{
         tree::file_name,
         unpacked::Unpacked,
     },
-    model::patches::{TOP, Wanted},
+    model::patches::{Remote, TOP, Wanted},
     patch::{Entry, Files, is_unsafe, joined},
 };
 
@@ -29,6 +30,7 @@ const MOST_KEPT: u64 = 64 << 20;
 pub struct Sources {
     pub distdir: Option<PathBuf>,
     pub unpacked: Option<PathBuf>,
+    fetcher: Option<Fetcher>,
     /// Counts the bytes of archives.
     progress: ProgressBar,
     archives: OnceLock<Vec<(PathBuf, OnceLock<Option<Sha256>>)>>,
@@ -42,15 +44,26 @@ pub struct Loaded {
 
 impl Sources {
     pub fn new(distdir: Option<PathBuf>, unpacked: Option<PathBuf>, progress: ProgressBar) -> Self {
-        Self { distdir, unpacked, progress, archives: OnceLock::new() }
+        Self { distdir, unpacked, fetcher: None, progress, archives: OnceLock::new() }
+    }
+
+    /// With downloads of what is missing.
+    pub fn fetching(self) -> Self {
+        Self { fetcher: Some(Fetcher::default()), ..self }
     }
 
     pub fn are_given(&self) -> bool {
-        self.distdir.is_some() || self.unpacked.is_some()
+        self.distdir.is_some() || self.unpacked.is_some() || self.fetcher.is_some()
     }
 
     /// `None` if they are not there. `folders` are where the patches are applied.
-    pub fn load(&self, wanted: &Wanted, paths: &BTreeSet<String>, folders: &BTreeSet<&str>) -> Result<Option<Loaded>> {
+    pub fn load(
+        &self,
+        wanted: &Wanted,
+        remotes: &[Remote],
+        paths: &BTreeSet<String>,
+        folders: &BTreeSet<&str>,
+    ) -> Result<Option<Loaded>> {
         let mut loader = Loader { paths, folders, files: Files::new(), has_folder: false, kept: 0 };
         let is_complete = match (wanted, &self.unpacked) {
             (Wanted::Distfiles { folder: Some(folder), .. }, Some(unpacked)) => loader.add_folder(unpacked, folder),
@@ -59,14 +72,14 @@ impl Sources {
             (Wanted::Local(path), _) if path.is_dir() => loader.add_folder(path, TOP),
             (Wanted::Local(path), _) => self.add_archive(&mut loader, path, &below_top)?,
             (Wanted::Distfiles { names, .. }, _) => {
-                let Some(distdir) = &self.distdir else { return Ok(None) };
-                let mut archives = names.iter().filter(|name| !name.contains('/') && Format::split(name).is_some());
-                archives.try_fold(true, |all, name| {
-                    self.add_archive(&mut loader, &distdir.join(name), &Some).map(|found| all && found)
+                let mut archives = names.iter().filter(|name| Format::split(name).is_some());
+                archives.try_fold(true, |all, name| match self.distfile(name, remotes)? {
+                    Some(path) => self.add_archive(&mut loader, &path, &Some).map(|found| all && found),
+                    None => Ok(false),
                 })?
             }
-            (Wanted::Archive { names, hash, is_altered }, _) => match self.find(names, *hash) {
-                Some(path) => self.add_archive(&mut loader, path, &below_top)? && !is_altered,
+            (Wanted::Archive { names, hash, is_altered }, _) => match self.archive(names, *hash, remotes)? {
+                Some(path) => self.add_archive(&mut loader, &path, &below_top)? && !is_altered,
                 None => false,
             },
             (Wanted::Parts(parts), _) => parts.iter().try_fold(true, |all, part| {
@@ -81,27 +94,33 @@ impl Sources {
     }
 
     /// All their files, and the folder among them where the build starts. `None` if they are not there.
-    pub fn whole(&self, wanted: &Wanted) -> Result<Option<(Unpacked, String)>> {
+    pub fn whole(&self, wanted: &Wanted, remotes: &[Remote]) -> Result<Option<(Unpacked, String)>> {
         let archive = |path: &Path| {
             Format::split(&file_name(path))
                 .filter(|_| path.is_file())
                 .map(|(_, format)| Unpacked::of_archive(path, format))
                 .transpose()
         };
-        let (own, folder) = match (wanted, &self.unpacked, &self.distdir) {
-            (Wanted::Distfiles { folder: Some(folder), .. }, Some(unpacked), _) => {
+        let (own, folder) = match (wanted, &self.unpacked) {
+            (Wanted::Distfiles { folder: Some(folder), .. }, Some(unpacked)) => {
                 (Some(Unpacked::of_folder(unpacked)?), folder.as_str())
             }
-            (Wanted::Distfiles { names, folder: Some(folder) }, None, Some(distdir)) => {
+            (Wanted::Distfiles { names, folder: Some(folder) }, None) => {
                 let mut tree = Unpacked::default();
-                for name in names.iter().filter(|name| !name.contains('/')) {
-                    archive(&distdir.join(name))?.iter().for_each(|own| tree.graft("", own, ""));
+                for name in names {
+                    let own = self.distfile(name, remotes)?.as_deref().map(archive).transpose()?;
+                    own.flatten().iter().for_each(|own| tree.graft("", own, ""));
                 }
                 return Ok(tree.is_folder(folder).then(|| (tree, folder.clone())));
             }
-            (Wanted::Archive { .. }, Some(unpacked), _) => (Some(Unpacked::of_folder(unpacked)?), TOP),
+            (Wanted::Archive { .. }, Some(unpacked)) => (Some(Unpacked::of_folder(unpacked)?), TOP),
             (Wanted::Archive { names, hash, is_altered: false }, ..) => (
-                self.find(names, *hash).map(|path| archive(path)).transpose()?.flatten().map(Unpacked::without_top),
+                self.archive(names, *hash, remotes)?
+                    .as_deref()
+                    .map(archive)
+                    .transpose()?
+                    .flatten()
+                    .map(Unpacked::without_top),
                 TOP,
             ),
             _ => return Ok(None),
@@ -111,6 +130,22 @@ impl Sources {
             tree.graft(folder, &own, if own.is_folder(folder) { folder } else { "" });
             (tree, folder.into())
         }))
+    }
+
+    fn fetched(&self, remote: Option<&Remote>) -> Result<Option<PathBuf>> {
+        let fetch = |(fetcher, remote): (&Fetcher, _)| fetcher.fetch(remote, self.distdir.as_deref(), &self.progress);
+        self.fetcher.as_ref().zip(remote).map(fetch).transpose()
+    }
+
+    /// Where an ebuild's download is, if anywhere.
+    fn distfile(&self, name: &str, remotes: &[Remote]) -> Result<Option<PathBuf>> {
+        let in_distdir = self.distdir.as_ref().filter(|_| !name.contains('/')).map(|distdir| distdir.join(name));
+        Ok(self.fetched(remotes.iter().find(|remote| remote.name == name))?.or(in_distdir))
+    }
+
+    /// The one archive of a derivation or of the spec.
+    fn archive(&self, names: &[String], hash: Option<Sha256>, remotes: &[Remote]) -> Result<Option<PathBuf>> {
+        self.find(names, hash).map_or_else(|| self.fetched(remotes.first()), |path| Ok(Some(path.clone())))
     }
 
     fn find(&self, names: &[String], hash: Option<Sha256>) -> Option<&PathBuf> {

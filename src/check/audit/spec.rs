@@ -14,9 +14,9 @@ use crate::{
     },
     check::scan::Selection,
     facts::{Facts, distro::Target},
-    files::tree::normalized,
+    files::{download::Expected, tree::normalized},
     lang::{Condition, Place},
-    model::patches::{Event, Mentions, Origin, Series, Step, TOP, Wanted},
+    model::patches::{Event, Mentions, Origin, Remote, Series, Step, TOP, Wanted},
     patch::{Options, joined},
     project::{
         lock::Lock,
@@ -130,6 +130,7 @@ impl OwnPatches<'_> {
             target,
             events: patches.into_iter().map(step).map(Event::Patch).collect(),
             wanted: package.map_or(Wanted::Unknown, |package| wanted(package, &self.spec.folder)),
+            remotes: Vec::from_iter(package.and_then(remote)),
             refusals: Vec::new(),
             is_applied: true,
         }
@@ -149,4 +150,11 @@ fn wanted(package: &Package, folder: &Path) -> Wanted {
         Some(spec::Origin::Path(path)) => Wanted::Local(folder.join(path.as_str())),
         Some(spec::Origin::Git(_)) | None => Wanted::Unknown,
     }
+}
+
+fn remote(package: &Package) -> Option<Remote> {
+    let recipe = package.recipe()?;
+    let spec::Origin::Archive(archive) = &recipe.source.origin else { return None };
+    let expected = archive.hash.as_ref().map_or(Expected::Anything, |hash| Expected::File(hash.value));
+    Remote::new(archive.distfile(package.name(), &recipe.version), archive.url.clone(), expected)
 }

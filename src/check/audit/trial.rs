@@ -60,7 +60,12 @@ impl Run<'_> {
         if folders.is_empty() {
             return Ok(None);
         }
-        self.audit.sources.load(&series.wanted, &ready.iter().flatten().flat_map(Ready::paths).collect(), &folders)
+        self.audit.sources.load(
+            &series.wanted,
+            &series.remotes,
+            &ready.iter().flatten().flat_map(Ready::paths).collect(),
+            &folders,
+        )
     }
 
     /// Each fault of a patch is reported for the first build that meets it.

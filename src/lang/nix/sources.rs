@@ -38,6 +38,8 @@ pub struct Download {
     /// `fetchurl`, `fetchFromGitHub` and so on.
     pub fetcher: String,
     pub url: Text,
+    /// The address that `fetchFromGitHub` makes of its arguments.
+    pub github_archive: Option<String>,
     /// `None` if it has none, or only a placeholder.
     pub hash: Option<Text>,
     /// The names that its file may have in a folder of downloads, without their extensions.
@@ -113,6 +115,7 @@ impl Evaluator<'_> {
                 return Some(Download {
                     fetcher,
                     url,
+                    github_archive: None,
                     hash: None,
                     stems: Vec::new(),
                     is_altered: false,
@@ -133,6 +136,10 @@ impl Evaluator<'_> {
         let known = |names: &[&str]| first(names).and_then(|text| text.known());
         let revision =
             known(&["tag", "rev", "version"]).map(|revision| revision.trim_start_matches("refs/tags/").to_owned());
+        let is_github = fetcher == "fetchFromGitHub" && first(&["githubBase"]).is_none();
+        let github_archive = known(&["owner"]).zip(known(&["repo"])).zip(revision.as_ref().filter(|_| is_github));
+        let github_archive = github_archive
+            .map(|((owner, repo), rev)| format!("https://github.com/{owner}/{repo}/archive/{rev}.tar.gz"));
         let mut stems: Vec<String> = known(&["name"]).into_iter().collect();
         if let Some((project, revision)) = known(&["repo", "pname"]).zip(revision) {
             stems.extend([
@@ -146,6 +153,7 @@ impl Evaluator<'_> {
             fetcher,
             place: url.place().or(symbol.place.as_ref()).cloned(),
             url,
+            github_archive,
             hash: first(&["hash", "sha256", "sha512", "sha1", "outputHash"]).filter(|hash| !is_placeholder(hash)),
             stems,
             is_altered: first(&[

@@ -57,6 +57,7 @@ pub fn series(path: &Path, recipe: &Recipe, ebuild: &Ebuild, tree: &Tree) -> Ser
         target: Target::Gentoo,
         events,
         wanted,
+        remotes: super::Remote::of_ebuild(path, ebuild, tree),
         refusals: recipe.refusals.clone(),
         is_applied: true,
     }

@@ -5,12 +5,14 @@ mod downloads;
 mod ebuild;
 mod mentions;
 mod nix;
+mod remotes;
 
 use std::path::{Path, PathBuf};
 
 pub use content::{Content, Contents, PathFault, fingerprint};
 pub use downloads::{DownloadedPatch, downloaded_patches};
 pub use mentions::{Mentions, may_be_used, owner};
+pub use remotes::Remote;
 
 use crate::{
     facts::distro::Target,
@@ -28,6 +30,7 @@ pub struct Series {
     pub target: Target,
     pub events: Vec<Event>,
     pub wanted: Wanted,
+    pub remotes: Vec<Remote>,
     /// The builds that the recipe rules out.
     pub refusals: Vec<Condition>,
     /// False for patches that a file only names.

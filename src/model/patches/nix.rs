@@ -45,6 +45,7 @@ pub fn series(path: &Path, recipe: &Recipe, derivation: &Derivation) -> Series {
             )),
         }
     }
+    let mut remotes = Vec::new();
     let wanted = match &sources.source {
         Some(Input::Path(word)) => {
             word.known().map_or(Wanted::Unknown, |local| Wanted::Local(normalized(&path.with_file_name(local))))
@@ -52,6 +53,7 @@ pub fn series(path: &Path, recipe: &Recipe, derivation: &Derivation) -> Series {
         Some(Input::Download(download)) => {
             let own = sources.version.as_ref().map(|version| format!("{}-{version}", recipe.name));
             let hash = download.hash.as_ref().and_then(|hash| hash.known()?.parse().ok());
+            remotes.extend(super::Remote::of_fetcher(download, own.as_ref().unwrap_or(&recipe.name), hash));
             Wanted::Archive {
                 names: own.into_iter().chain(download.stems.iter().cloned()).collect(),
                 hash,
@@ -65,6 +67,7 @@ pub fn series(path: &Path, recipe: &Recipe, derivation: &Derivation) -> Series {
         target: Target::Nix,
         events,
         wanted,
+        remotes,
         refusals: recipe.refusals.clone(),
         is_applied: true,
     }
@@ -93,6 +96,7 @@ pub fn loose_patches(path: &Path, file: &NixFile) -> Series {
         target: Target::Nix,
         events: steps.collect(),
         wanted: Wanted::Unknown,
+        remotes: Vec::new(),
         refusals: Vec::new(),
         is_applied: false,
     }

@@ -7,7 +7,7 @@ use indicatif::ProgressBar;
 
 use super::Downloads;
 use crate::{
-    files::download::{cache_for, download},
+    files::download::{Expected, cache_for, download},
     project::{lock::Lock, plan::Plan},
 };
 
@@ -21,7 +21,13 @@ pub fn fetch(plan: &Plan, lock: &Lock, distdir: Option<&Path>, progress: &Progre
                 None => (cache_for(&archive.url, archive.format)?, wanted.find(None, plan).is_some()),
             };
             if !is_there {
-                download(&archive.url, archive.format, &path, wanted.hash(), progress)?;
+                download(
+                    &archive.url,
+                    archive.format,
+                    &path,
+                    &wanted.hash().map_or(Expected::Anything, Expected::File),
+                    progress,
+                )?;
             }
         }
     }

@@ -61,7 +61,6 @@ impl Cmake<'_, '_> {
         self.set_default(output, if passes { "1" } else { "" });
     }
 
-    /// The project's own `Find` modules are not read: they search the real machine.
     pub(super) fn find_package(&mut self, name: &str, words: &[String]) {
         let version = words.first().filter(|word| word.starts_with(|c: char| c.is_ascii_digit()));
         let at_least = version.and_then(|range| range.split("...").next());
@@ -70,6 +69,9 @@ impl Cmake<'_, '_> {
         }
         let is_disabled = self.lookup(&format!("CMAKE_DISABLE_FIND_PACKAGE_{name}")).is_some();
         let is_found = !is_disabled && self.machine.seek(name, at_least, has(words, "REQUIRED"));
+        if is_found {
+            self.read_own_module(name);
+        }
         for prefix in [name.to_owned(), name.to_uppercase(), format!("{name}_C"), format!("{name}_CXX")] {
             self.set_truth(&format!("{prefix}_FOUND"), is_found);
             if is_found {
@@ -80,6 +82,25 @@ impl Cmake<'_, '_> {
         if let Some(framework) = frameworks.iter().find(|own| is_found && own.module.eq_ignore_ascii_case(name)) {
             self.find_framework(framework);
         }
+    }
+
+    /// Most of a project's `Find` modules only search the real machine. Some define commands, or set CUDA up.
+    fn read_own_module(&mut self, package: &str) {
+        let does_more = |text: &str| ["function(", "macro(", "enable_language("].iter().any(|word| text.contains(word));
+        let path = self.own_module(&format!("Find{package}"));
+        let Some(path) = path.filter(|path| self.machine.text(path).is_some_and(|file| does_more(&file.text))) else {
+            return;
+        };
+        if !self.guarded.insert(format!("finding {package}")) {
+            return;
+        }
+        // What it finds and misses is the imagined machine's.
+        let (place, build) = (self.machine.place.clone(), &self.machine.build);
+        let (stops, packages) = (build.stops.len(), build.packages.len());
+        self.read_file(&path);
+        self.machine.build.stops.truncate(stops);
+        self.machine.build.packages.truncate(packages);
+        self.machine.place = place;
     }
 
     /// Its package turns the language on for its users, and puts its own list in place of CMake's.

@@ -166,10 +166,15 @@ impl Cmake<'_, '_> {
         }
     }
 
+    pub(super) fn own_module(&self, name: &str) -> Option<String> {
+        let mut paths =
+            items(self.value("CMAKE_MODULE_PATH")).map(|folder| self.path(&format!("{folder}/{name}.cmake")));
+        paths.find(|path| self.machine.is_file(path))
+    }
+
     /// A module that the project does not have is one of CMake's. Their commands are built in here.
     fn include(&mut self, name: &str, is_optional: bool) {
-        let folders = items(self.value("CMAKE_MODULE_PATH")).map(|folder| self.path(&format!("{folder}/{name}.cmake")));
-        let found = folders.chain([self.path(name)]).find(|path| self.machine.is_file(path));
+        let found = self.own_module(name).or(Some(self.path(name)).filter(|path| self.machine.is_file(path)));
         match (found, name.strip_prefix("Find")) {
             (_, Some(package @ ("CUDA" | "CUDAToolkit"))) => self.find_package(package, &[]),
             (Some(path), _) => self.read_file(&path),

@@ -26,6 +26,8 @@ impl Interpreter<'_, '_> {
                 }
                 _ => self.raise(&format!("`{}` is no number", self.text(first))),
             },
+            "getattr" | "hasattr" | "setattr" if matches!(first, Value::Table(_)) => self.by_name(name, arguments),
+            "isinstance" => Value::Bool(is_instance(first, arguments.at(1))?),
             "len" => Value::Number(self.items(first).len() as f64),
             "list" | "tuple" | "set" | "iter" | "sorted" | "reversed" => {
                 let mut items = self.items(first);
@@ -62,6 +64,19 @@ impl Interpreter<'_, '_> {
             "enumerate" | "zip" | "itertools.product" => self.pairs(name, arguments),
             _ => return None,
         })
+    }
+
+    fn by_name(&mut self, how: &str, arguments: &Arguments) -> Value {
+        let (owner, name) = (arguments.at(0), self.text(arguments.at(1)));
+        let found = self.heap.get(owner, &name).or_else(|| self.of_class(owner, &name));
+        match how {
+            "hasattr" => Value::Bool(found.is_some()),
+            "getattr" => found.or(arguments.positional.get(2).cloned()).unwrap_or(Value::Unknown),
+            _ => {
+                self.heap.insert(owner, &name, arguments.at(2).clone());
+                Value::None
+            }
+        }
     }
 
     fn pairs(&mut self, how: &str, arguments: &Arguments) -> Value {
@@ -103,5 +118,16 @@ impl Interpreter<'_, '_> {
         }
         let numbers = Version(&self.text(text)).release();
         self.heap.texts(numbers.into_iter().map(|number| Value::Number(number as f64)))
+    }
+}
+
+/// `None` unless the class is one of the plain ones.
+fn is_instance(value: &Value, class: &Value) -> Option<bool> {
+    let Value::Foreign(class) = class else { return None };
+    match &**class {
+        "str" => Some(matches!(value, Value::Text(_))),
+        "list" => Some(matches!(value, Value::List(_))),
+        "dict" => Some(matches!(value, Value::Table(_))),
+        _ => None,
     }
 }
