@@ -253,3 +253,35 @@ fn an_archive_and_files_from_windows_read_like_a_clean_folder() {
     scratch.write("demo/main.cu", [OLD_FIELD.replace('\n', "\r\n").as_bytes(), b"// \xE9\r\n"].concat());
     assert_eq!(report("demo"), clean);
 }
+
+#[test]
+fn a_name_that_a_macro_may_only_spell_and_another_folder_called_cuda_are_no_faults() {
+    let makefile = ("Makefile", "main.o: main.cu\n\tnvcc -std=c++14 -arch=sm_80 -c $<\n");
+    for code in [
+        "#define LOAD(to, name) to = dlsym(0, #name)\nvoid f() { LOAD(p, cuCtxCreate_v2); }",
+        "#include <cuda/helpers.hpp>",
+    ] {
+        assert!(loud(&overlay(&[makefile, ("main.cu", code)]), "13.0").is_empty(), "{code}");
+    }
+}
+
+#[test]
+fn a_package_without_which_the_build_stops_is_a_dependency() {
+    let build = format!(
+        "{CMAKE}find_package(PNG)\nfind_package(JPEG)\nif(NOT PNG_FOUND)\n message(FATAL_ERROR \"no png\")\nendif()\n"
+    );
+    let report = inspect(&overlay(&[("CMakeLists.txt", &build), ("main.cu", KERNEL)]), &[]);
+    let names: Vec<&Value> =
+        report["source"]["dependencies"].as_array().unwrap().iter().map(|own| &own["name"]).collect();
+    assert_eq!((json!(names), &report["unknown"]), (json!(["PNG"]), &json!([])));
+}
+
+#[test]
+fn a_list_of_thousands_of_files_is_read_to_its_end() {
+    let build = format!(
+        "{CMAKE}foreach(n RANGE 5000)\n list(APPEND all ${{PROJECT_SOURCE_DIR}}/some/long/folder/${{n}}.h)\nendforeach()\n"
+    );
+    let settings = ("pyproject.toml", "[tool.ruff]\nfix = true\n");
+    let scratch = overlay(&[("CMakeLists.txt", &build), ("main.cu", KERNEL), settings]);
+    assert!(!scratch.cudapack(&["inspect", "."]).exits(0).says("CMAKE_CUDA_ARCHITECTURES").stdout.contains("python"));
+}

@@ -120,6 +120,22 @@ add_executable(demo main.cu)
         "",
         ("70 90", ""),
     ),
+    // FindCUDA's flags are started anew, so the packager's are lost.
+    case(
+        &[(
+            "CMakeLists.txt",
+            "cmake_minimum_required(VERSION 3.20)
+project(demo CXX)
+find_package(CUDA REQUIRED)
+cuda_select_nvcc_arch_flags(GPUS 7.0)
+set(CUDA_NVCC_FLAGS -O3 ${GPUS})
+cuda_add_executable(demo main.cu)
+",
+        )],
+        "fixed",
+        "",
+        ("70", ""),
+    ),
     case(
         &[
             ("Makefile", "include flags.mk\ndemo: main.o\n\tnvcc -o $@ $^\n%.o: %.cu\n\tnvcc $(FLAGS) -c $<\n"),

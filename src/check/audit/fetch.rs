@@ -1,22 +1,19 @@
 //! `audit --fetch`: downloads a recipe's archives when they are first needed.
 
-use std::{
-    collections::BTreeMap,
-    path::{Path, PathBuf},
-    sync::{Mutex, PoisonError},
-};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
 use indicatif::ProgressBar;
 
 use crate::{
     files::download::{cache_for, download},
+    lang::Cache,
     model::patches::Remote,
 };
 
-/// How each address fared, so that none is asked twice. Its lock keeps to one download at a time.
+/// How each address fared, so that none is asked twice.
 #[derive(Default)]
-pub struct Fetcher(Mutex<BTreeMap<String, Result<PathBuf, String>>>);
+pub struct Fetcher(Cache<Result<PathBuf, String>>);
 
 impl Fetcher {
     /// Into `distdir`, or else into the cache. What is there already is held against the recipe's hash too.
@@ -34,11 +31,8 @@ impl Fetcher {
             }
             Ok(path)
         };
-        let mut fared = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let result = fared.entry(format!("{url} {name} {expected:?}"));
-        result
-            .or_insert_with(|| attempt().map_err(|error| format!("{error:#}")))
-            .clone()
-            .map_err(|cause| anyhow!(cause))
+        let key = format!("{url} {name} {expected:?}");
+        let fared = self.0.get(Path::new(&key), || attempt().map_err(|error| format!("{error:#}")));
+        Result::clone(&fared).map_err(|cause| anyhow!(cause))
     }
 }

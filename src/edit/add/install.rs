@@ -29,9 +29,9 @@ pub fn keys(inspection: &Inspection, subdir: &str, entry: &mut Entry) {
         if all.iter().all(is_test) { all } else { all.into_iter().filter(|product| !is_test(product)).collect() }
     };
     let programs = named(&|product| product.is_program);
-    // A program has taken in the static libraries.
-    let libraries =
-        named(&|product| !product.is_program && (programs.is_empty() || base_name(&product.path.text).contains(".so")));
+    let shared = named(&|product| !product.is_program && base_name(&product.path.text).contains(".so"));
+    // Those have taken in the static libraries.
+    let libraries = if programs.is_empty() && shared.is_empty() { named(&|_| true) } else { shared };
     for (key, products, ending) in [("install.bin", &programs, ""), ("install.lib", &libraries, "*")] {
         let paths = products.iter().map(|product| relative(&folder, &product.path.text) + ending);
         entry.set_list(

@@ -17,7 +17,7 @@ use crate::{
     files::{
         archive::Sha256,
         tree::{self, Labels},
-        unpacked::{Unpacked, joined},
+        unpacked::{Unpacked, joined, parent},
     },
     lang::build::{About, Said},
     model::source::{ArchList, Controls, FixedPath, Switch, SwitchKind},
@@ -223,7 +223,11 @@ impl Keys<'_> {
             });
             entry.set_list(key, named.clone().map(|(name, _)| name), origins(named.map(|(_, place)| place)));
         }
-        for (said, _) in needs.dependencies.iter().filter(|(_, known)| known.is_none()) {
+        let is_carried = |name: &str| {
+            let is_its_folder = |folder: &str| folder.eq_ignore_ascii_case(name);
+            self.tree.paths().any(|path| parent(path).split('/').any(is_its_folder))
+        };
+        for (said, _) in needs.dependencies.iter().filter(|(said, known)| known.is_none() && !is_carried(&said.text)) {
             entry.miss(format!(
                 "it needs `{}` ({}); name its package under `nix` and `gentoo`.",
                 said.text,
@@ -271,6 +275,13 @@ impl Keys<'_> {
             entry.miss(format!(
                 "the build downloads something ({}), which no sandbox allows.",
                 origins([&download.place])
+            ));
+        }
+        if let Some(compiler) = &self.original.needs.fixed_compiler {
+            let place = origins([&compiler.place]);
+            entry.miss(format!(
+                "it names the compiler {} ({place}); take that out under `substitutions`.",
+                compiler.text
             ));
         }
         let absent = reading.unknown.iter().find(|unknown| unknown.why == Why::NotInSource);

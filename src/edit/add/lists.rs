@@ -36,8 +36,21 @@ pub fn edits(file: &SourceFile, filling: &str) -> Vec<Edit> {
             }
         }
     }
-    edits.sort_by_key(|edit| edit.span.start);
+    if syntax == Syntax::Cmake && !filling.is_empty() {
+        edits.extend(keep_users_flags(file, filling));
+    }
+    edits.sort_by_key(|edit| (edit.span.start, edit.span.end));
     drop_hollow_lines(edits, file)
+}
+
+/// FindCUDA's flags are the packager's way in, unless the project starts them anew.
+fn keep_users_flags(file: &SourceFile, reference: &str) -> Vec<Edit> {
+    static SET: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?m)^[ \t]*(?i:set)\s*\(\s*CUDA_NVCC_FLAGS(\s[^()]*)\)").expect("the pattern is valid")
+    });
+    let values = SET.captures_iter(&file.text).filter_map(|found| found.get(1));
+    let anew = values.filter(|values| !values.as_str().contains(reference));
+    anew.map(|values| Edit::insertion(values.start(), format!(" {reference}"))).collect()
 }
 
 /// A statement that only added to a list, and has nothing left to add, goes as a whole.
@@ -94,6 +107,7 @@ fn rewrites(syntax: Syntax) -> &'static [(Regex, &'static str)] {
                 r#"(\sCUDA_ARCHITECTURES\s+)(?:"[^"]*"|\$\{\w+\}|OFF|native|all-major|all|[0-9][\w;-]*(?:\s+[0-9][\w;-]*)*)"#,
                 r#"$1"$${CMAKE_CUDA_ARCHITECTURES}""#,
             ),
+            (r#"(?im)^[ \t]*cuda_select_nvcc_arch_flags\s*\([^()]*\)[ \t]*\n?"#, ""),
             (r#""(?:FLAG[ ;]+)+"#, "\""),
             (r#"(?:[ \t;]*FLAG)+"#, ""),
         ])

@@ -18,6 +18,7 @@ pub use crate::model::source::NVCCS_OWN;
 const HEADER: &str = "Let the packager choose the GPU architectures.\n\n";
 /// What NVIDIA's own makefiles call it.
 const FOR_MAKE: &str = "$(NVCC_GENCODE)";
+const FOR_FIND_CUDA: &str = "${CUDA_NVCC_FLAGS}";
 
 pub struct Loosened {
     /// Empty if the source needs none.
@@ -33,7 +34,11 @@ pub fn loosen(question: &Question, tree: &Unpacked, subdir: &str, before: &Inspe
     if takes_list && before.reading.strays().next().is_none() {
         return None;
     }
-    let fillings: &[&str] = if before.controls.setup.system == BuildSystem::Make { &[FOR_MAKE, ""] } else { &[""] };
+    let fillings: &[&str] = match before.controls.setup.system {
+        BuildSystem::Make => &[FOR_MAKE, ""],
+        BuildSystem::Cmake => &["", FOR_FIND_CUDA],
+        _ => &[""],
+    };
     let attempts = fillings.iter().filter_map(|filling| attempt(question, tree, &joined("", subdir), before, filling));
     let strays = |inspection: &Inspection| inspection.reading.strays().count();
     attempts

@@ -94,7 +94,9 @@ impl Advice {
     }
 
     pub fn is_cccl_header(&self, path: &str) -> bool {
-        path.split_once('/').is_some_and(|(folder, _)| self.cccl_parts.iter().any(|part| part.folder == folder))
+        let Some((folder, name)) = path.split_once('/') else { return false };
+        // Many projects have a folder cuda. The headers of libcu++ have no extension, as those of C++ have none.
+        self.cccl_parts.iter().any(|part| part.folder == folder) && (folder != "cuda" || !name.contains('.'))
     }
 
     /// Its major and its minor number.

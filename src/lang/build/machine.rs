@@ -22,7 +22,7 @@ use crate::{
 };
 
 /// A longer value is unknown.
-const LONGEST_TEXT: usize = 1 << 20;
+pub const LONGEST_TEXT: usize = 1 << 20;
 
 /// What the runs of one reader share.
 #[derive(Default)]

@@ -157,9 +157,18 @@ impl<'a> Reader<'a> {
     /// The builds that the folder has, each with its top file.
     pub fn systems(&self) -> Vec<(BuildSystem, String)> {
         let file = |system| {
-            top_files(system).iter().map(|name| joined(self.folder, name)).find(|path| self.tree.is_file(path))
+            top_files(system).iter().map(|name| joined(self.folder, name)).find(|path| self.is_build_file(path))
         };
         SYSTEMS.into_iter().filter_map(|system| Some((system, file(system)?))).collect()
+    }
+
+    /// Many a pyproject.toml has only the settings of linters.
+    fn is_build_file(&self, path: &str) -> bool {
+        let has_settings_alone = || {
+            let starts_build = |text: &str| ["build-system", "[project"].iter().any(|table| text.contains(table));
+            self.tree.text(path).is_some_and(|file| file.text.contains("[tool") && !starts_build(&file.text))
+        };
+        self.tree.is_file(path) && !(path.ends_with("pyproject.toml") && has_settings_alone())
     }
 
     pub fn read(&self, setup: &Setup) -> Build {

@@ -20,6 +20,8 @@ pub struct Mention {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Form {
     Plain,
+    /// A whole argument of a macro, which may only make a string of it.
+    MacroArgument,
     /// The project's own.
     Declaration,
     /// `None` if its arguments cannot be counted.
@@ -60,9 +62,22 @@ impl Form {
             _ if is_declared_at(code, index) => Self::Declaration,
             (_, "(") => Self::Call(Argument::all(code, index + 1)),
             (_, "<") => Self::Template,
+            ("(" | ",", ")" | ",") if is_in_macro_call(code, index) => Self::MacroArgument,
             _ => Self::Plain,
         }
     }
+}
+
+/// By custom, a macro's name has no small letters.
+fn is_in_macro_call(code: &[Token], index: usize) -> bool {
+    const MOST_TOKENS: usize = 100;
+    let mut depth = 0;
+    let open = (index.saturating_sub(MOST_TOKENS)..index).rfind(|&at| {
+        depth += i32::from(code[at].text == ")") - i32::from(code[at].text == "(");
+        depth < 0
+    });
+    let callee = open.and_then(|open| code.get(open.checked_sub(1)?));
+    callee.is_some_and(|name| name.is_word() && !name.text.contains(char::is_lowercase))
 }
 
 impl Receiver {

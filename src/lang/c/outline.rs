@@ -1,6 +1,6 @@
 //! A file cut down to its directives and its mentions.
 
-use std::{cell::LazyCell, iter, sync::Arc};
+use std::sync::Arc;
 
 use super::{
     macros::Macro,
@@ -8,6 +8,9 @@ use super::{
     token::{Token, tokens},
 };
 use crate::base::text::{SourceFile, Span};
+
+/// In bytes. The arguments of a longer one are not counted.
+const LONGEST_CALL: usize = 4096;
 
 pub struct Outline {
     pub file: Arc<SourceFile>,
@@ -47,15 +50,16 @@ struct Context {
 impl Outline {
     pub fn of(file: Arc<SourceFile>, is_notable: &dyn Fn(&str) -> bool) -> Self {
         // Few files have a mention, and only that needs the tokens around it.
-        let code: LazyCell<Vec<Token>, _> = LazyCell::new(|| tokens(&file.text).collect());
-        let (mut items, mut rest) = (Vec::new(), tokens(&file.text).enumerate().peekable());
+        let (mut code, mut unread) = (Vec::new(), tokens(&file.text));
+        let (mut items, mut rest) = (Vec::new(), tokens(&file.text));
         // That of each open brace, and that of the declaration which is under way.
         let (mut open, mut context) = (Vec::new(), Context::default());
-        while let Some((index, token)) = rest.next() {
+        while let Some(token) = rest.next() {
             match token.text {
                 "#" if token.starts_line => {
-                    let line = iter::from_fn(|| rest.next_if(|(_, token)| !token.starts_line)).map(|(_, token)| token);
-                    items.extend(directive(&line.collect::<Vec<_>>(), &file.text, is_notable));
+                    let line: Vec<Token> = rest.clone().take_while(|token| !token.starts_line).collect();
+                    rest.by_ref().take(line.len()).for_each(drop);
+                    items.extend(directive(&line, &file.text, is_notable));
                 }
                 "{" => open.push(context),
                 "}" | ";" => {
@@ -65,10 +69,17 @@ impl Outline {
                 "template" => context.is_template = true,
                 "__global__" => context.is_kernel = true,
                 word if token.is_word() && is_notable(word) => {
+                    let reach = token.start + LONGEST_CALL;
+                    while code.last().is_none_or(|last: &Token| last.start < reach) {
+                        let Some(next) = unread.next() else { break };
+                        code.push(next);
+                    }
+                    let index = code.partition_point(|other| other.start < token.start);
                     items.push(Item::Mention(mention(&code, index, context)))
                 }
                 _ => {}
             }
+            rest.skip_arithmetic();
         }
         Self { items, file: file.clone() }
     }

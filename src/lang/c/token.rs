@@ -17,6 +17,7 @@ pub struct Token<'t> {
     pub starts_line: bool,
 }
 
+#[derive(Clone)]
 pub struct Tokens<'t> {
     text: &'t str,
     at: usize,
@@ -39,11 +40,12 @@ impl Token<'_> {
 impl<'t> Iterator for Tokens<'t> {
     type Item = Token<'t>;
 
+    #[inline]
     fn next(&mut self) -> Option<Token<'t>> {
         let starts_line = (self.at == 0) | self.skip_blanks();
         let (start, rest) = (self.at, &self.text[self.at..]);
         let (kind, length) = match *rest.as_bytes().first()? {
-            b'0'..=b'9' => (Kind::Number, run(rest, |byte| is_in_word(byte) || b".'".contains(&byte))),
+            b'0'..=b'9' => (Kind::Number, number(rest)),
             b'"' | b'\'' => (Kind::Text, quoted(rest)),
             byte if is_in_word(byte) => word(rest),
             _ => (Kind::Mark, mark(rest)),
@@ -54,6 +56,22 @@ impl<'t> Iterator for Tokens<'t> {
 }
 
 impl Tokens<'_> {
+    /// Passes over numbers, and the marks that neither part statements nor start a string, a comment or a directive.
+    /// They are most of a file's tokens.
+    pub fn skip_arithmetic(&mut self) {
+        loop {
+            let rest = &self.text[self.at..];
+            self.at += match rest.as_bytes().first() {
+                Some(b'0'..=b'9') => number(rest),
+                Some(
+                    b' ' | b',' | b'(' | b')' | b'[' | b']' | b'*' | b'+' | b'-' | b'=' | b'<' | b'>' | b'&' | b'.'
+                    | b':',
+                ) => 1,
+                _ => return,
+            };
+        }
+    }
+
     /// Whether a line ended among them.
     fn skip_blanks(&mut self) -> bool {
         let mut has_line_end = false;
@@ -75,6 +93,10 @@ impl Tokens<'_> {
     }
 }
 
+fn number(text: &str) -> usize {
+    run(text, |byte| is_in_word(byte) || byte == b'.' || byte == b'\'')
+}
+
 fn mark(text: &str) -> usize {
     match text.as_bytes() {
         [first @ (b':' | b'&' | b'|' | b'=' | b'<' | b'>' | b'#'), second, ..] if first == second => 2,
@@ -84,7 +106,15 @@ fn mark(text: &str) -> usize {
 }
 
 fn is_in_word(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii()
+    const TABLE: [bool; 256] = {
+        let (mut table, mut byte) = ([true; 256], 0_u8);
+        while byte.is_ascii() {
+            table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_';
+            byte += 1;
+        }
+        table
+    };
+    TABLE[usize::from(byte)]
 }
 
 fn run(text: &str, belongs: impl Fn(u8) -> bool) -> usize {

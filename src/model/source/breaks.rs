@@ -177,6 +177,7 @@ impl Judge<'_> {
             Form::Plain | Form::Call(_) => {
                 (self.lacked(self.entries(word, Kind::Name))?, word.clone(), Certainty::Sure)
             }
+            Form::MacroArgument => (self.lacked(self.entries(word, Kind::Name))?, word.clone(), Certainty::Untold),
             Form::Declaration | Form::Namespace => return None,
         };
         Some(broken(used, spelt, lack(entry), doubt))

@@ -49,7 +49,12 @@ impl Source<'_> {
                 break;
             }
         }
-        let Candidate { setup, top_file, switches, build } = best?;
+        let Candidate { mut setup, top_file, switches, mut build } = best?;
+        let insisted_on = self.packages_insisted_on(&setup, &build);
+        if !insisted_on.is_empty() {
+            setup.optional_packages.extend(insisted_on);
+            build = self.reader.read(&setup);
+        }
         others.retain(|(system, _)| *system != setup.system);
         let cpu_only_probe = self.cpu_only_probe(&setup, &switches, &build);
         Some(Controls { list: self.arch_list(&setup, &build), setup, top_file, others, switches, cpu_only_probe })
@@ -79,7 +84,6 @@ impl Candidate {
         let is_python = self.setup.system == BuildSystem::Python;
         // Where Python only wraps a build that makes programs, it is a binding beside them.
         let is_binding = is_python && self.build.products.iter().any(|product| product.is_program);
-        // A pyproject.toml may hold nothing but the settings of linters.
         let is_empty = self.build.compilations.is_empty();
         (self.build.cuda_files() > 0, !is_empty, !is_binding)
     }

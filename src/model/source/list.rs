@@ -144,7 +144,8 @@ impl Source<'_> {
         }
         let build = self.reader.read(&setup);
         let stops_anew = build.stops.iter().any(|stop| plain.stops.iter().all(|old| old.place != stop.place));
-        let main = Group::all(&build, &setup.toolkit, self.facts).into_iter().next();
+        let mut groups = Group::all(&build, &setup.toolkit, self.facts).into_iter();
+        let main = groups.next().filter(|main| groups.all(|other| other.files < main.files || !other.is_general()));
         let is_right = |built: &GpuCode| {
             if variable.dialect.controls_ptx() { built == code } else { built.archs().eq(code.archs()) }
         };

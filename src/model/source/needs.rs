@@ -21,6 +21,8 @@ pub struct Needs {
     /// With its entry, if the table has one.
     pub dependencies: Vec<(Said, Option<Dependency>)>,
     pub fixed_paths: Vec<FixedPath>,
+    /// One release of GCC that it calls by name.
+    pub fixed_compiler: Option<Said>,
 }
 
 /// A place for the toolkit that only some machines have.
@@ -36,7 +38,8 @@ static TOOLKIT_ROOT: LazyLock<Regex> =
 
 impl Source<'_> {
     pub fn needs(&self, reading: &Reading) -> Needs {
-        let mut needs = Needs { fixed_paths: fixed_paths(&reading.build), ..Needs::default() };
+        let (fixed_paths, fixed_compiler) = (fixed_paths(&reading.build), fixed_compiler(reading));
+        let mut needs = Needs { fixed_paths, fixed_compiler, ..Needs::default() };
         let required = reading.build.packages.iter().filter(|package| package.is_required).map(|package| &package.name);
         for name in required.chain(&reading.build.links) {
             match self.library_called(&name.text) {
@@ -101,6 +104,18 @@ fn is_runtime(name: &str) -> bool {
 fn is_product(name: &Said, build: &Build) -> bool {
     let start = format!("lib{}.", name.text);
     build.products.iter().any(|product| base_name(&product.path.text).starts_with(&start))
+}
+
+fn fixed_compiler(Reading { build, .. }: &Reading) -> Option<Said> {
+    static NAME: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\bg(cc|\+\+)-[0-9]+(\.[0-9]+)?").expect("the pattern is valid"));
+    let mut words = build.compilations.iter().flat_map(|own| own.flags.iter().chain([&own.program]));
+    let called = words.find_map(|word| NAME.find(word)).map(|name| name.as_str());
+    let place = build.written(|step| {
+        let name = NAME.find(step)?;
+        (Some(name.as_str()) == called || step.contains("_COMPILER ")).then(|| name.range())
+    })?;
+    Some(Said { text: place.source().into(), place })
 }
 
 /// Those that reach a compiler's command line.

@@ -40,6 +40,7 @@ enum Promise {
     /// A library of headers has CUDA code only in its examples or its tests.
     Part,
     AnyTarget,
+    AnyOption,
 }
 
 impl Source<'_> {
@@ -65,6 +66,21 @@ impl Source<'_> {
             }
         }
         None
+    }
+
+    /// The packages that the build only looks for, and then stops without.
+    pub(super) fn packages_insisted_on(&self, setup: &Setup, build: &Build) -> Vec<String> {
+        let is_named_by_a_stop = |name: &&String| {
+            let name = name.to_lowercase();
+            build.stops.iter().any(|stop| stop.text.to_lowercase().contains(&name))
+        };
+        let mends = |name: &&String| {
+            let mut setup = setup.clone();
+            setup.optional_packages.push(name.to_string());
+            self.reader.read(&setup).stops.len() < build.stops.len()
+        };
+        let optional = build.packages.iter().filter(|package| !package.is_required).map(|package| &package.name.text);
+        optional.filter(is_named_by_a_stop).take(MOST_TRIED).filter(mends).cloned().collect()
     }
 
     /// For a build that compiles CUDA.
@@ -150,7 +166,11 @@ fn settings(knob: &Knob, system: BuildSystem) -> Vec<(Promise, SwitchKind)> {
     let truths =
         truths.filter(|_| names_cuda(knob)).enumerate().map(|(rarity, on)| (Promise::NamesCuda(rarity), option(on)));
     let choices = ["cuda", "CUDA"].into_iter().filter(|_| has_one_of(&CHOICES)).map(|on| (Promise::Choice, option(on)));
-    let part = (knob.kind == KnobKind::Declared && has_one_of(&PARTS)).then(|| (Promise::Part, option(on)));
+    let part = match knob.kind {
+        KnobKind::Declared if has_one_of(&PARTS) => Some((Promise::Part, option(on))),
+        KnobKind::Declared if knob.default.eq_ignore_ascii_case(off) => Some((Promise::AnyOption, option(on))),
+        _ => None,
+    };
     truths.chain(choices).chain(part).collect()
 }
 

@@ -112,7 +112,11 @@ impl Group {
     pub fn all(build: &Build, toolkit: &Toolkit, facts: &Facts) -> Vec<Self> {
         let mut files: BTreeMap<&str, (Targets, &Place)> = BTreeMap::new();
         for compilation in build.cuda() {
-            let targets = Targets::of(compilation, toolkit, facts);
+            let targets = match Targets::of(compilation, toolkit, facts) {
+                // It has made its flags of what it was told of the machine's GPU.
+                Targets::Malformed if !build.gpu_probes.is_empty() => Targets::Native,
+                other => other,
+            };
             for file in &compilation.files {
                 files
                     .entry(file)

@@ -76,6 +76,7 @@ impl Cmake<'_, '_> {
             self.set_truth(&format!("{prefix}_FOUND"), is_found);
             if is_found {
                 self.set_unknown(&format!("{prefix}_VERSION"));
+                self.set_default(&format!("{prefix}_EXECUTABLE"), &name.to_lowercase());
             }
         }
         let frameworks = &self.machine.facts.frameworks;

@@ -14,12 +14,11 @@ fn position(index: &str, length: usize) -> Option<usize> {
 impl Cmake<'_, '_> {
     pub(super) fn list(&mut self, words: &[String]) -> Option<()> {
         let [verb, name, rest @ ..] = words else { return None };
-        let value = self.read(name);
         if verb == "APPEND" {
-            let all = [&value].into_iter().filter(|value| !value.is_empty()).chain(rest).map(String::as_str);
-            self.set(name, &all.collect::<Vec<_>>().join(";"));
+            self.append(name, &rest.join(";"));
             return Some(());
         }
+        let value = self.read(name);
         let list: Vec<String> = value.split(';').filter(|_| !value.is_empty()).map(Into::into).collect();
         self.machine.spend(list.len() * (1 + rest.len()) / 16).then_some(())?;
         if let ("LENGTH" | "GET" | "FIND" | "JOIN" | "SUBLIST", [operands @ .., output]) = (verb.as_str(), rest) {

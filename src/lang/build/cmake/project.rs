@@ -41,7 +41,9 @@ const HARMLESS: &[&str] = &[
     "write_basic_package_version_file",
 ];
 
-const ON_EVERY_MACHINE: [(&str, &str); 26] = [
+const ON_EVERY_MACHINE: [(&str, &str); 28] = [
+    ("CMAKE_ROOT", "/usr/share/cmake"),
+    ("CMAKE_Fortran_COMPILER_SUPPORTS_F90", "1"),
     ("UNIX", "1"),
     ("LINUX", "1"),
     ("CMAKE_HOST_UNIX", "1"),
@@ -85,8 +87,7 @@ impl Cmake<'_, '_> {
             }
             ("cmake_policy", [verb, _, output]) if verb == "GET" => self.set(output, "NEW"),
             ("project", [name, rest @ ..]) => self.project(name, rest),
-            ("enable_language", _) if has(words, "CUDA") => self.enable_cuda(),
-            ("enable_language", _) => {}
+            ("enable_language", _) => self.enable_languages(words),
             ("check_language", [language]) if language == "CUDA" => {
                 self.set_default("CMAKE_CUDA_COMPILER", &format!("{TOOLKIT}/bin/nvcc"))
             }
@@ -127,8 +128,16 @@ impl Cmake<'_, '_> {
             self.machine.build.about =
                 crate::lang::build::About { name, version, description, homepage, ..self.machine.build.about.clone() };
         }
-        if has(before(words, &["VERSION", "DESCRIPTION"]), "CUDA") || has(section(words, "LANGUAGES", &[]), "CUDA") {
+        self.enable_languages(before(words, &["VERSION", "DESCRIPTION", "LANGUAGES"]));
+        self.enable_languages(section(words, "LANGUAGES", &[]));
+    }
+
+    fn enable_languages(&mut self, languages: &[String]) {
+        if has(languages, "CUDA") {
             self.enable_cuda();
+        }
+        if has(languages, "Fortran") {
+            self.machine.seek("Fortran", None, true);
         }
     }
 
@@ -174,6 +183,7 @@ impl Cmake<'_, '_> {
 
     /// A module that the project does not have is one of CMake's. Their commands are built in here.
     fn include(&mut self, name: &str, is_optional: bool) {
+        let name = name.strip_prefix("/usr/share/cmake/Modules/").map_or(name, |own| own.trim_end_matches(".cmake"));
         let found = self.own_module(name).or(Some(self.path(name)).filter(|path| self.machine.is_file(path)));
         match (found, name.strip_prefix("Find")) {
             (_, Some(package @ ("CUDA" | "CUDAToolkit"))) => self.find_package(package, &[]),

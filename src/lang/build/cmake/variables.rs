@@ -7,7 +7,7 @@ use super::{
     syntax::{Call, Quoting},
 };
 use crate::lang::{
-    build::{KnobKind, UNKNOWN, sh::split_words},
+    build::{KnobKind, UNKNOWN, machine::LONGEST_TEXT, sh::split_words},
     c,
 };
 
@@ -71,6 +71,15 @@ impl Cmake<'_, '_> {
     pub(super) fn assign(&mut self, name: &str, value: Option<String>) {
         let value = value.map(|value| self.machine.made(value));
         self.scope().values.insert(name.into(), value);
+    }
+
+    /// In place, since lists of thousands of files grow one by one.
+    pub(super) fn append(&mut self, name: &str, more: &str) {
+        let own = self.scope().values.get_mut(name).and_then(Option::take);
+        let mut list = own.unwrap_or_else(|| self.read(name));
+        list.extend([if list.is_empty() || more.is_empty() { "" } else { ";" }, more]);
+        let fits = self.machine.spend(more.len() / 64) && list.len() <= LONGEST_TEXT;
+        self.scope().values.insert(name.into(), Some(if fits { list } else { UNKNOWN.into() }));
     }
 
     fn assign_in_parent(&mut self, name: &str, value: Option<String>) {
@@ -175,6 +184,10 @@ impl Cmake<'_, '_> {
                     true => self.set_default(name, default),
                     false => self.set(name, otherwise),
                 }
+            }
+            // Another package's, such as hpx_option.
+            (_, [name, rest @ ..]) if command.ends_with("_option") && rest.len() > 1 => {
+                self.declare(name, rest.iter().rfind(|word| ["ON", "OFF"].contains(&word.as_str()))?)
             }
             ("math", [_, name, expression, ..]) => {
                 self.set(name, &c::arithmetic(expression).map_or(UNKNOWN.into(), |number| number.to_string()));

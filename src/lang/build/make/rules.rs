@@ -93,7 +93,10 @@ impl Make<'_, '_> {
                     [(name.into(), value), (format!("{name}D"), folder), (format!("{name}F"), base_name(value))];
                 saved.extend(forms.map(|(name, value)| self.set(&name, value, Origin::Override)));
             }
+            let environment = self.environment();
+            let outer = std::mem::replace(&mut self.machine.environment, environment);
             job.recipe.iter().for_each(|line| self.run_line(line));
+            self.machine.environment = outer;
         }
         self.restore(saved);
         self.machine.leave();
@@ -154,11 +157,8 @@ impl Make<'_, '_> {
             return;
         }
         let text = self.expand(&line.text).replace("\\\n\t", " ").replace("\\\n", " ");
-        let environment = self.environment();
         for script in text.lines() {
-            let outer = std::mem::replace(&mut self.machine.environment, environment.clone());
             Shell::new(self.machine, &self.folder).run(script.trim_start_matches(['@', '-', '+', ' ', '\t']));
-            self.machine.environment = outer;
             self.machine.place = line.place.clone();
         }
     }

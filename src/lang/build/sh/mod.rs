@@ -199,10 +199,14 @@ impl<'m, 'a> Shell<'m, 'a> {
 
     /// Runs a tool that sees the shell's variables.
     fn start(&mut self, tool: impl FnOnce(&mut Machine, &str)) -> Output {
-        let outer = self.machine.environment.clone();
-        self.machine.environment.extend(self.variables.clone());
+        let environment = &mut self.machine.environment;
+        let set = |(name, value): (&String, &String)| (name.clone(), environment.insert(name.clone(), value.clone()));
+        let hidden: Vec<_> = self.variables.iter().map(set).collect();
         tool(self.machine, &self.folder);
-        self.machine.environment = outer;
+        for (name, value) in hidden {
+            self.machine.environment.remove(&name);
+            self.machine.environment.extend(value.map(|value| (name, value)));
+        }
         Output::status(true)
     }
 
