@@ -128,3 +128,26 @@ fn a_find_module_of_the_project_may_set_cuda_up() {
     let module = "enable_language(CUDA)\nset(CMAKE_CUDA_ARCHITECTURES 70)\nfunction(kernels name)\n add_library(${name} gpu/main.cu)\nendfunction()\n";
     assert_eq!(read(&[("CMakeLists.txt", top), ("cmake/FindKernels.cmake", module)]), "cmake fixed");
 }
+
+#[test]
+fn a_list_that_counts_only_in_a_manual_mode_is_found() {
+    let build = "project(all)
+find_package(CUDA)
+set(CUDA_ARCH_NAME Auto CACHE STRING \"\")
+set(list 50)
+if(CUDA_ARCH_NAME STREQUAL Manual)
+  set(list ${CUDA_ARCH_BIN})
+endif()
+foreach(sm ${list})
+  list(APPEND CUDA_NVCC_FLAGS -gencode arch=compute_${sm},code=sm_${sm})
+endforeach()
+cuda_add_library(demo gpu/main.cu)
+";
+    assert_eq!(read(&[("CMakeLists.txt", build)]), "cmake CUDA_ARCH_BIN numbers CUDA_ARCH_NAME=Manual");
+}
+
+#[test]
+fn a_first_rule_that_links_nothing_gives_way_to_all() {
+    let makefile = "main.o: gpu/main.cu\n\tnvcc -arch=sm_80 -c $<\nall: main.o\n\tnvcc -o demo $^\n";
+    assert_eq!(read(&[("Makefile", makefile)]), "make fixed the target all");
+}

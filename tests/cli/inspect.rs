@@ -285,3 +285,18 @@ fn a_list_of_thousands_of_files_is_read_to_its_end() {
     let scratch = overlay(&[("CMakeLists.txt", &build), ("main.cu", KERNEL), settings]);
     assert!(!scratch.cudapack(&["inspect", "."]).exits(0).says("CMAKE_CUDA_ARCHITECTURES").stdout.contains("python"));
 }
+
+#[test]
+fn code_behind_a_librarys_guard_counts_only_with_that_library() {
+    let helper = "#include \"config.h\"\n#ifdef _CUFFT_H_\nint code = CUFFT_PARSE_ERROR + 0;\n#endif\n";
+    let with =
+        |first: &str| loud(&overlay(&[("CMakeLists.txt", CMAKE), ("main.cu", &format!("{first}{helper}"))]), "13.0");
+    assert!(with("").is_empty());
+    assert_eq!(with("#include <cufft.h>\n"), ["error cuda-api-removed"]);
+}
+
+#[test]
+fn a_pointer_to_a_function_of_the_driver_is_the_projects_own() {
+    let code = "typedef int Create(void *, int, int);\nextern Create *cuCtxCreate;\nint f() { return cuCtxCreate(0, 0, 0); }\n";
+    assert!(loud(&overlay(&[("CMakeLists.txt", CMAKE), ("main.cu", code)]), "13.0").is_empty());
+}

@@ -46,6 +46,11 @@ pub fn is_declared_at(code: &[Token], index: usize) -> bool {
     let (before, after) = (text_at(code, index.checked_sub(1)), text_at(code, Some(index + 1)));
     match (before, after) {
         (_, "=") | ("}", ";") | ("struct" | "class" | "enum", "{" | ":") => true,
+        // A pointer, as a project that loads the driver itself has for each function.
+        ("*", ";") if index >= 2 => {
+            is_type(&code[index - 2])
+                && ["", ";", "{", "}", "extern", "static"].contains(&text_at(code, index.checked_sub(3)))
+        }
         _ => index > 0 && is_type(&code[index - 1]) && ["(", ";"].contains(&after),
     }
 }

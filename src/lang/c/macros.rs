@@ -42,6 +42,8 @@ pub struct Macros<'a> {
     own: HashMap<Arc<str>, Definition>,
     /// Whether a header that could define anything was out of sight.
     pub has_missed_a_header: bool,
+    /// Those of CUDA's libraries that a header was included of.
+    libraries: Vec<&'a str>,
 }
 
 /// A condition with its macros replaced, so far.
@@ -87,7 +89,24 @@ pub fn of_nvcc(version: CudaVersion, is_cuda: bool, arch: Option<Arch>) -> Vec<(
 
 impl<'a> Macros<'a> {
     pub fn new(facts: &'a Facts, given: HashMap<String, Definition>) -> Self {
-        Self { facts, given: given.into(), own: HashMap::default(), has_missed_a_header: false }
+        Self { facts, given: given.into(), own: HashMap::default(), has_missed_a_header: false, libraries: Vec::new() }
+    }
+
+    /// `header` is in small letters, and not the project's.
+    pub fn note_library(&mut self, header: &str) {
+        self.libraries.extend(self.library_in(header).filter(|library| !self.libraries.contains(library)));
+    }
+
+    fn library_in(&self, name: &str) -> Option<&'a str> {
+        let mut words = self.facts.libraries.iter().flat_map(|library| library.words());
+        words.find(|word| name.starts_with(word.as_str())).map(String::as_str)
+    }
+
+    /// NVIDIA's helper_cuda.h, which many projects carry, asks for each library by the guard of its header.
+    fn library_guarded_by(&self, name: &str) -> Option<&'a str> {
+        let name = name.trim_matches('_');
+        let is_guard = name.ends_with("_H") || name.ends_with("API");
+        is_guard.then(|| self.library_in(&name.trim_start_matches("NV_").to_ascii_lowercase()))?
     }
 
     /// A directive that may not be reached leaves the name unknown.
@@ -113,6 +132,9 @@ impl<'a> Macros<'a> {
 
     /// Of a name that neither the flags nor the files that were read say anything about.
     fn presumed(&self, name: &str) -> Result<bool, Certainty> {
+        if let Some(library) = self.library_guarded_by(name) {
+            return Ok(self.libraries.contains(&library));
+        }
         let is_version = name.split('_').any(|part| ["VERSION", "VER", "MAJOR", "MINOR"].contains(&part));
         match self.facts.advice.is_predefined(name) {
             Some(is_defined) => Ok(is_defined),

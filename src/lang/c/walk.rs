@@ -1,6 +1,13 @@
 //! Follows a compilation's files through their conditions and their includes.
 
-use std::{cell::RefCell, collections::BTreeSet, sync::Arc};
+use std::{
+    collections::BTreeSet,
+    path::Path,
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering},
+    },
+};
 
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
@@ -21,7 +28,7 @@ use crate::{
     },
     files::unpacked::{Unpacked, base_name, parent},
     lang::{
-        Place,
+        Cache, Place,
         build::{Build, Compilation, Language, UNKNOWN, absolute, in_source},
         limits::DEEPEST,
     },
@@ -37,8 +44,8 @@ pub struct Preprocessor<'a> {
     tree: &'a Unpacked,
     facts: &'a Facts,
     intrinsics: HashSet<&'a str>,
-    outlines: RefCell<HashMap<String, Option<Arc<Outline>>>>,
-    steps: std::cell::Cell<usize>,
+    outlines: Cache<Option<Arc<Outline>>>,
+    steps: AtomicUsize,
 }
 
 /// What one pass over the files of a compilation met. Each thing is there once, as surely as it was ever met.
@@ -97,7 +104,14 @@ struct Branch {
 impl<'a> Preprocessor<'a> {
     pub fn new(tree: &'a Unpacked, facts: &'a Facts) -> Self {
         let intrinsics = facts.advice.intrinsics().map(|(name, _)| name).collect();
-        Self { tree, facts, intrinsics, outlines: RefCell::default(), steps: 0.into() }
+        Self { tree, facts, intrinsics, outlines: Cache::default(), steps: 0.into() }
+    }
+
+    /// The passes for the host, on all cores.
+    pub fn walk_all(&self, compilations: &[&Compilation], build: &Build, toolkit: CudaVersion) -> Vec<Seen> {
+        let files: BTreeSet<&String> = compilations.iter().flat_map(|compilation| &compilation.files).collect();
+        files.into_par_iter().for_each(|path| drop(self.outline(path, build)));
+        compilations.par_iter().map(|compilation| self.walk(compilation, build, toolkit, None)).collect()
     }
 
     /// The pass for the host, or for `arch`.
@@ -169,31 +183,20 @@ impl<'a> Preprocessor<'a> {
             return Some(Outline::of(file.into(), &|_| false).into());
         }
         let path = in_source(path)?;
-        let read = || outline_of(path, self.tree, self.facts, &self.intrinsics);
-        self.outlines.borrow_mut().entry(path.into()).or_insert_with(read).clone()
-    }
-
-    /// Outlines the files that `build` compiles, on all cores.
-    pub fn prepare(&self, build: &Build) {
-        let (mut outlines, Self { tree, facts, intrinsics, .. }) = (self.outlines.borrow_mut(), self);
-        let paths =
-            build.compilations.iter().flat_map(|compilation| &compilation.files).filter_map(|path| in_source(path));
-        let new: BTreeSet<&str> = paths.filter(|path| !outlines.contains_key(*path)).collect();
-        let made: Vec<_> =
-            new.into_par_iter().map(|path| (path.to_owned(), outline_of(path, tree, facts, intrinsics))).collect();
-        outlines.extend(made);
+        let read = || {
+            let (api, file) = (self.facts.api(), self.tree.text(path).filter(|file| !file.text.contains('\0'))?);
+            // No such name is shorter, and many words of a file are.
+            let is_notable =
+                |word: &str| word.len() > 2 && (!api.entries(word).is_empty() || self.intrinsics.contains(word));
+            Some(Outline::of(file, &is_notable).into())
+        };
+        Option::clone(&self.outlines.get(Path::new(path), read))
     }
 
     /// Whether there is any work left to spend after that on `outline`.
     fn spend_on(&self, outline: &Outline) -> bool {
-        self.steps.set(self.steps.get() + 1 + outline.items.len());
-        self.steps.get() < MOST_STEPS
+        self.steps.fetch_add(1 + outline.items.len(), Ordering::Relaxed) < MOST_STEPS
     }
-}
-
-fn outline_of(path: &str, tree: &Unpacked, facts: &Facts, intrinsics: &HashSet<&str>) -> Option<Arc<Outline>> {
-    let (api, file) = (facts.api(), tree.text(path).filter(|file| !file.text.contains('\0'))?);
-    Some(Outline::of(file, &|word| !api.entries(word).is_empty() || intrinsics.contains(word)).into())
 }
 
 impl Walk<'_> {
@@ -314,6 +317,7 @@ impl Walk<'_> {
         let name = base_name(&include.name).to_ascii_lowercase();
         let is_toolkits = self.preprocessor.facts.api().header(&include.name).is_some()
             || self.preprocessor.facts.advice.is_cccl_header(&include.name);
+        self.macros.note_library(&name);
         self.macros.has_missed_a_header |=
             !is_toolkits && CONFIGURATION.iter().any(|word| name.contains(word)) && self.may_be_generated(&include);
         if self.is_news(item, include.certainty) {

@@ -49,14 +49,17 @@ impl Source<'_> {
                 break;
             }
         }
-        let Candidate { mut setup, top_file, switches, mut build } = best?;
-        let insisted_on = self.packages_insisted_on(&setup, &build);
-        if !insisted_on.is_empty() {
-            setup.optional_packages.extend(insisted_on);
-            build = self.reader.read(&setup);
-        }
+        let Candidate { mut setup, top_file, mut switches, mut build } = best?;
         others.retain(|(system, _)| *system != setup.system);
         let cpu_only_probe = self.cpu_only_probe(&setup, &switches, &build);
+        let more = [Vec::from_iter(self.whole_target(&setup, &build)), self.manual_list(&setup, &build)].concat();
+        let insisted_on = self.packages_insisted_on(&setup, &build);
+        if !more.is_empty() || !insisted_on.is_empty() {
+            setup = Switch::all_applied(&more, &setup);
+            setup.optional_packages.extend(insisted_on);
+            switches.extend(more);
+            build = self.reader.read(&setup);
+        }
         Some(Controls { list: self.arch_list(&setup, &build), setup, top_file, others, switches, cpu_only_probe })
     }
 

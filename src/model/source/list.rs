@@ -175,12 +175,14 @@ fn candidates(build: &Build, system: BuildSystem, compiled_at: &Place) -> Vec<Kn
     });
     let spells_arch = |knob: &Knob| knob.default.contains("sm_") || knob.default.contains("compute_");
     let is_switch = |knob: &Knob| ["on", "off", "true", "false"].contains(&knob.default.to_ascii_lowercase().as_str());
-    let is_cmakes = |knob: &Knob| knob.name.text.starts_with("CMAKE_");
+    // What a probe of the GPU leaves in the cache is no setting.
+    let is_internal =
+        |knob: &Knob| knob.name.text.starts_with("CMAKE_") || knob.name.text.to_uppercase().contains("DETECT");
     let may_take_it = |knob: &&Knob| {
         matches!(knob.kind, KnobKind::Declared | KnobKind::Read)
             && (NAME.is_match(&knob.name.text) || spells_arch(knob))
             && !is_switch(knob)
-            && !is_cmakes(knob)
+            && !is_internal(knob)
     };
     let mut knobs: Vec<Knob> = build
         .knobs

@@ -109,8 +109,8 @@ fn is_product(name: &Said, build: &Build) -> bool {
 fn fixed_compiler(Reading { build, .. }: &Reading) -> Option<Said> {
     static NAME: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"\bg(cc|\+\+)-[0-9]+(\.[0-9]+)?").expect("the pattern is valid"));
-    let mut words = build.compilations.iter().flat_map(|own| own.flags.iter().chain([&own.program]));
-    let called = words.find_map(|word| NAME.find(word)).map(|name| name.as_str());
+    // One after `-ccbin` does no harm: the recipe's own comes later, and wins.
+    let called = build.compilations.iter().find_map(|own| NAME.find(&own.program)).map(|name| name.as_str());
     let place = build.written(|step| {
         let name = NAME.find(step)?;
         (Some(name.as_str()) == called || step.contains("_COMPILER ")).then(|| name.range())

@@ -7,7 +7,7 @@ use crate::{
     facts::cuda::GpuCode,
     lang::{
         build::{Build, Compilation, Language, Setup, in_source},
-        c::{Certainty, Include},
+        c::{Certainty, Include, Seen},
     },
     report::{Unknown, Why},
 };
@@ -68,9 +68,13 @@ impl Source<'_> {
 
     fn code<'c>(&self, build: &Build, setup: &Setup, asked: Option<&'c GpuCode>) -> Code<'c> {
         let mut code = Code { asked, ..Code::default() };
-        self.preprocessor.prepare(build);
-        for compilation in build.compilations.iter().filter(|own| own.language != Language::None) {
-            self.add_compilation(compilation, build, setup, &mut code);
+        let compilations: Vec<_> = build.compilations.iter().filter(|own| own.language != Language::None).collect();
+        // A few at a time, since what each has seen takes room.
+        for some in compilations.chunks(64) {
+            for (compilation, seen) in some.iter().zip(self.preprocessor.walk_all(some, build, setup.toolkit.version)) {
+                self.judge(&seen, compilation, build, setup, &mut code);
+                self.add_files(seen, compilation, &mut code);
+            }
         }
         code.breaks
             .sort_by_key(|one| (one.place.file.path.clone(), one.spelt.clone(), one.certainty, one.place.span.start));
@@ -80,9 +84,7 @@ impl Source<'_> {
         code
     }
 
-    fn add_compilation(&self, compilation: &Compilation, build: &Build, setup: &Setup, code: &mut Code) {
-        let seen = self.preprocessor.walk(compilation, build, setup.toolkit.version, None);
-        self.judge(&seen, compilation, build, setup, code);
+    fn add_files(&self, seen: Seen, compilation: &Compilation, code: &mut Code) {
         let here = || compilation.place.location();
         let unread = seen.unread.iter().filter(|path| in_source(path).is_some() || path.ends_with(".cu"));
         for path in unread.map(|path| in_source(path)) {

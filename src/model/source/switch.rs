@@ -68,6 +68,28 @@ impl Source<'_> {
         None
     }
 
+    /// A makefile's first rule may make only one object, where people are told to run `make all`.
+    pub(super) fn whole_target(&self, setup: &Setup, build: &Build) -> Option<Switch> {
+        let is_all = |knob: &&Knob| knob.kind == KnobKind::Target && knob.name.text == "all";
+        let all = build.knobs.iter().find(is_all).filter(|_| build.products.is_empty() && setup.goals.is_empty())?;
+        let switch = Switch { name: all.name.clone(), kind: SwitchKind::Target, is_on_by_default: false };
+        let whole = self.reader.read(&Switch::all_applied(std::slice::from_ref(&switch), setup));
+        (!whole.products.is_empty() && whole.cuda_files() > 0).then_some(switch)
+    }
+
+    /// Builds in the manner of Caffe's read their list only once they are told not to choose one, and add PTX of their own.
+    pub(super) fn manual_list(&self, setup: &Setup, build: &Build) -> Vec<Switch> {
+        let setting = |build: &Build, ending: &str, value: &str| {
+            let knob = build.knobs.iter().find(|knob| knob.name.text.ends_with(ending))?;
+            Some(Switch { name: knob.name.clone(), kind: SwitchKind::Option(value.into()), is_on_by_default: false })
+        };
+        let mut switches = Vec::from_iter(setting(build, "CUDA_ARCH_NAME", "Manual"));
+        if !switches.is_empty() {
+            switches.extend(setting(&self.reader.read(&Switch::all_applied(&switches, setup)), "CUDA_ARCH_PTX", ""));
+        }
+        switches
+    }
+
     /// The packages that the build only looks for, and then stops without.
     pub(super) fn packages_insisted_on(&self, setup: &Setup, build: &Build) -> Vec<String> {
         let is_named_by_a_stop = |name: &&String| {
@@ -153,7 +175,9 @@ fn settings(knob: &Knob, system: BuildSystem) -> Vec<(Promise, SwitchKind)> {
         KnobKind::Feature => {
             return Vec::from_iter(names_cuda(knob).then_some((Promise::NamesCuda(0), SwitchKind::Feature)));
         }
-        KnobKind::Target if names_cuda(knob) || name == "ALL" => return vec![(Promise::Choice, SwitchKind::Target)],
+        KnobKind::Target if names_cuda(knob) || name == "ALL" => {
+            return vec![(Promise::NamesCuda(1), SwitchKind::Target)];
+        }
         KnobKind::Target => return vec![(Promise::AnyTarget, SwitchKind::Target)],
         // Such as CPU_ONLY.
         _ if is_true(&knob.default) => {
@@ -161,10 +185,15 @@ fn settings(knob: &Knob, system: BuildSystem) -> Vec<(Promise, SwitchKind)> {
         }
         _ => {}
     }
+    // Otherwise it holds a list of files, or flags.
+    let is_off = ["", "0", "off", "no", "false", "n", "none", "auto", "disabled"]
+        .contains(&knob.default.trim().to_ascii_lowercase().as_str());
     let has_any_words = matches!(system, BuildSystem::Make | BuildSystem::Python);
     let truths = [on].into_iter().chain(["ON", "yes", "true", "TRUE"].into_iter().filter(|_| has_any_words));
-    let truths =
-        truths.filter(|_| names_cuda(knob)).enumerate().map(|(rarity, on)| (Promise::NamesCuda(rarity), option(on)));
+    let truths = truths
+        .filter(|_| names_cuda(knob) && (is_off || knob.kind == KnobKind::Declared))
+        .enumerate()
+        .map(|(rarity, on)| (Promise::NamesCuda(rarity), option(on)));
     let choices = ["cuda", "CUDA"].into_iter().filter(|_| has_one_of(&CHOICES)).map(|on| (Promise::Choice, option(on)));
     let part = match knob.kind {
         KnobKind::Declared if has_one_of(&PARTS) => Some((Promise::Part, option(on))),
