@@ -17,7 +17,7 @@ use crate::{
         invalid::Invalid,
         text::{self, SourceFile},
     },
-    facts::{Facts, cuda::CudaVersion, upstream::Upstream},
+    facts::{Facts, cuda::CudaVersion, distro::Target, upstream::Upstream},
     files::tree::{self, Labels},
     report::{Finding, Refused, Rule, Severity},
 };
@@ -46,7 +46,7 @@ impl Project {
                 let file = SourceFile::new(path.display().to_string(), text::read_up_to(path, spec::MOST_MEBIBYTES)?);
                 Spec::parse(file, folder, &facts).map_err(Refused)?
             }
-            None => Spec::default(),
+            None => Spec { targets: vec![Target::Nix, Target::Gentoo], ..Spec::default() },
         };
         Ok(Self { path, spec, facts, overrides: Settings::default(), profile })
     }

@@ -137,3 +137,14 @@ fn a_sources_own_text_stays_text() {
     assert_eq!(spec["packages"].as_table().unwrap().len(), 1);
     assert_eq!(spec["packages"]["demo"]["description"].as_str(), Some("a \" ] # b"));
 }
+
+#[test]
+fn a_new_spec_names_the_dependencies_and_mends_a_path_with_a_variable_in_it() {
+    let makefile = "V := 11.2\ndemo: main.cu\n\t/usr/local/cuda-$(V)/bin/nvcc -o $@ $< -lz\n";
+    let scratch = crate::overlay(&[("demo-1.2/main.cu", KERNEL), ("demo-1.2/Makefile", makefile)]);
+    scratch
+        .cudapack(&["add", "demo-1.2", "--archs", "8.6"])
+        .exits(0)
+        .says("nix.build-inputs = [\"zlib\"]")
+        .says("from = \"/usr/local/cuda-$(V)\"");
+}

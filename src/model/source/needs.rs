@@ -33,8 +33,9 @@ pub struct FixedPath {
     pub variable: Option<(String, String)>,
 }
 
-static TOOLKIT_ROOT: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"/(usr/local|opt)/cuda(-[0-9.]*[0-9])?").expect("the pattern is valid"));
+static TOOLKIT_ROOT: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"/(usr/local|opt)/cuda(-[0-9.]*[0-9]|-\$[({]\w+[)}])?").expect("the pattern is valid")
+});
 
 impl Source<'_> {
     pub fn needs(&self, reading: &Reading) -> Needs {
@@ -125,9 +126,13 @@ fn fixed_paths(build: &Build) -> Vec<FixedPath> {
     let mut roots: Vec<&str> = words.filter_map(|word| Some(TOOLKIT_ROOT.find(word)?.as_str())).collect();
     roots.sort();
     roots.dedup();
+    let is_reached = |written: &str| match written.split_once('$') {
+        Some((start, _)) => roots.iter().any(|root| root.starts_with(start)),
+        None => roots.contains(&written),
+    };
     let mut paths: Vec<FixedPath> = Vec::new();
     for step in &build.steps {
-        let Some(found) = TOOLKIT_ROOT.find_iter(step.source()).find(|found| roots.contains(&found.as_str())) else {
+        let Some(found) = TOOLKIT_ROOT.find_iter(step.source()).find(|found| is_reached(found.as_str())) else {
             continue;
         };
         let root = Said {
