@@ -148,3 +148,16 @@ fn a_new_spec_names_the_dependencies_and_mends_a_path_with_a_variable_in_it() {
         .says("nix.build-inputs = [\"zlib\"]")
         .says("from = \"/usr/local/cuda-$(V)\"");
 }
+
+#[test]
+fn what_cmake_is_told_in_the_wrong_way_or_puts_in_the_wrong_place_is_substituted() {
+    let build = "project(demo CUDA)
+set(CMAKE_CUDA_ARCHITECTURES \"$ENV{DEMO_SMS}\")
+add_library(demo SHARED main.cu)
+install(TARGETS demo LIBRARY DESTINATION lib)
+";
+    let scratch = project(&[("CMakeLists.txt", build)]);
+    let run = scratch.cudapack(&["add", "demo-1.2"]).exits(0);
+    run.says("to = \"${DEMO_SMS}\"").says("to = \"DESTINATION ${CMAKE_INSTALL_LIBDIR}\"");
+    assert_eq!(verdicts(&scratch.cudapack(&["plan", "--format", "json"]).json()), ["native source"; 2]);
+}

@@ -147,7 +147,31 @@ cuda_add_library(demo gpu/main.cu)
 }
 
 #[test]
-fn a_first_rule_that_links_nothing_gives_way_to_all() {
+fn a_first_rule_that_links_nothing_or_runs_the_program_gives_way() {
     let makefile = "main.o: gpu/main.cu\n\tnvcc -arch=sm_80 -c $<\nall: main.o\n\tnvcc -o demo $^\n";
     assert_eq!(read(&[("Makefile", makefile)]), "make fixed the target all");
+    let makefile = "run: demo\n\t./demo\ndemo: gpu/main.cu\n\tnvcc -arch=sm_80 -o $@ $<\n";
+    assert_eq!(read(&[("Makefile", makefile)]), "make fixed the target demo");
+}
+
+#[test]
+fn of_several_variables_that_get_a_list_through_the_one_that_is_meant_counts() {
+    let rule =
+        "demo: gpu/main.cu\n\tnvcc -ccbin $(CC) $(foreach sm,$(SMS),-gencode arch=compute_$(sm),code=sm_$(sm)) $<\n";
+    assert_eq!(
+        read(&[("Makefile", &format!("CC = g++\nDEFAULT_SMS = 70\nSMS = $(DEFAULT_SMS)\n{rule}"))]),
+        "make SMS words"
+    );
+    assert_eq!(read(&[("Makefile", "CC = g++\ndemo: gpu/main.cu\n\tnvcc -ccbin $(CC) $<\n")]), "make unset");
+    let off = "project(all)\nset(CMAKE_CUDA_ARCHITECTURES OFF)\nadd_subdirectory(gpu)\n";
+    assert_eq!(read(&[("CMakeLists.txt", off)]), "cmake CMAKE_CUDA_FLAGS gencode");
+}
+
+#[test]
+fn a_python_script_that_calls_nvcc_is_followed() {
+    let script = "import subprocess, sys\nsubprocess.run(['nvcc', '-arch=sm_' + sys.argv[1], 'gpu/main.cu'])\n";
+    assert_eq!(
+        read(&[("Makefile", "SM ?= 70\nall:\n\tpython3 -u build.py $(SM)\n"), ("build.py", script)]),
+        "make SM single"
+    );
 }

@@ -120,6 +120,22 @@ add_executable(demo main.cu)
         "",
         ("70 90", ""),
     ),
+    // It turns CMake's own list off, and has its program written into the source.
+    case(
+        &[(
+            "CMakeLists.txt",
+            "cmake_minimum_required(VERSION 3.20)
+project(demo CUDA)
+set(CMAKE_CUDA_ARCHITECTURES OFF)
+set(EXECUTABLE_OUTPUT_PATH ${PROJECT_SOURCE_DIR}/bin)
+string(APPEND CMAKE_CUDA_FLAGS \" -arch=sm_70\")
+add_executable(demo main.cu)
+",
+        )],
+        "fixed",
+        "",
+        ("70", "70"),
+    ),
     // FindCUDA's flags are started anew, so the packager's are lost.
     case(
         &[(

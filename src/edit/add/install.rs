@@ -1,6 +1,9 @@
 //! What to install, where the project has no rule that a distribution can use.
 
-use super::entry::{Entry, origins};
+use super::{
+    entry::{Entry, origins},
+    substitutions::outputs_in_source,
+};
 use crate::{
     check::inspect::Inspection,
     facts::upstream::BuildSystem,
@@ -18,11 +21,14 @@ pub fn keys(inspection: &Inspection, subdir: &str, entry: &mut Entry) {
         _ if system == BuildSystem::Cargo => return entry.miss("the crate has no program to install."),
         _ => {}
     }
-    let folder = if system == BuildSystem::Make { absolute(SOURCE, subdir) } else { BUILD.into() };
+    let source = absolute(SOURCE, subdir);
+    let takes_source = system == BuildSystem::Make || !outputs_in_source(inspection).is_empty();
+    let folder_of = |product: &Product| match &product.path.text {
+        path if path.starts_with(SOURCE) => takes_source.then_some(source.as_str()),
+        path => (system != BuildSystem::Make && path.starts_with(BUILD)).then_some(BUILD),
+    };
     let named = |is_wanted: &dyn Fn(&Product) -> bool| -> Vec<&Product> {
-        let is_in_reach = |product: &&Product| {
-            product.path.text.starts_with(if system == BuildSystem::Make { SOURCE } else { BUILD })
-        };
+        let is_in_reach = |product: &&Product| folder_of(product).is_some();
         let all: Vec<&Product> =
             build.products.iter().filter(is_in_reach).filter(|product| is_wanted(product)).collect();
         let is_test = |product: &&Product| product.path.text.to_lowercase().contains("test");
@@ -33,7 +39,8 @@ pub fn keys(inspection: &Inspection, subdir: &str, entry: &mut Entry) {
     // Those have taken in the static libraries.
     let libraries = if programs.is_empty() && shared.is_empty() { named(&|_| true) } else { shared };
     for (key, products, ending) in [("install.bin", &programs, ""), ("install.lib", &libraries, "*")] {
-        let paths = products.iter().map(|product| relative(&folder, &product.path.text) + ending);
+        let paths =
+            products.iter().filter_map(|product| Some(relative(folder_of(product)?, &product.path.text) + ending));
         entry.set_list(
             key,
             paths,

@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use toml_edit::{Array, Key, Value};
+use toml_edit::Key;
 
 use super::{
     Wish,
     entry::{Entry, origins, table},
-    install, loosen,
+    install, loosen, substitutions,
 };
 use crate::{
     base::Version,
@@ -50,7 +50,8 @@ impl Keys<'_> {
         entry.set("build", controls.setup.system.to_string(), &controls.top_file);
         self.list(patched, patch, &mut entry);
         self.switches(&mut entry);
-        self.fixed_paths(&mut entry);
+        self.path_variables(&mut entry);
+        substitutions::keys(self.original, self.wish.subdir, &mut entry);
         self.dependencies(&mut entry);
         self.python(&reading.build.about, &mut entry);
         install::keys(self.original, self.wish.subdir, &mut entry);
@@ -176,29 +177,18 @@ impl Keys<'_> {
         }
     }
 
-    fn fixed_paths(&self, entry: &mut Entry) {
-        let toolkit = |rest: &str| Value::from(table([("path", format!("toolkit{rest}").into())]));
-        let (mut substitutions, mut places, mut options) = (Array::new(), Vec::new(), Vec::new());
+    fn path_variables(&self, entry: &mut Entry) {
+        let mut named = Vec::new();
         for FixedPath { root, variable } in &self.original.needs.fixed_paths {
-            match variable {
-                Some((name, _)) if options.contains(&name) => {}
-                Some((name, rest)) => {
-                    entry.set(&format!("options.{}", Key::new(name)), toolkit(rest), origins([&root.place]));
-                    options.push(name);
-                }
-                None => {
-                    let file = Labels::from_folder(&Path::new("/").join(self.wish.subdir))
-                        .of(&Path::new("/").join(&root.place.file.path));
-                    substitutions.push(table([
-                        ("file", file.into()),
-                        ("from", (&root.text).into()),
-                        ("to", toolkit("")),
-                    ]));
-                    places.push(&root.place);
-                }
+            if let Some((name, rest)) = variable.as_ref().filter(|(name, _)| !named.contains(&name)) {
+                entry.set(
+                    &format!("options.{}", Key::new(name)),
+                    substitutions::toolkit_path(rest),
+                    origins([&root.place]),
+                );
+                named.push(name);
             }
         }
-        entry.set_list("substitutions", substitutions, origins(places));
     }
 
     fn dependencies(&self, entry: &mut Entry) {

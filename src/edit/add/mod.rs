@@ -5,6 +5,7 @@ mod install;
 mod keys;
 mod lists;
 mod loosen;
+mod substitutions;
 
 use std::{
     fs,

@@ -47,6 +47,10 @@ impl Api {
         self.0.get(word).map_or(&[], Vec::as_slice)
     }
 
+    pub fn words(&self) -> impl Iterator<Item = &'static str> {
+        self.0.keys().copied()
+    }
+
     /// A name, or a member of `owner`, that the newest toolkit no longer has.
     pub fn removed(&self, word: &str, owner: Option<&str>) -> Option<&Entry> {
         let named = self.entries(word).iter().filter(|entry| entry.kind != Kind::Signature && entry.owner() == owner);

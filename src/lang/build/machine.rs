@@ -1,6 +1,6 @@
 //! The machine that builds, as every reader sees it, and the record of what the build did there.
 
-use std::{cell::RefCell, collections::BTreeMap, rc::Rc, sync::Arc};
+use std::{borrow::Cow, cell::RefCell, collections::BTreeMap, rc::Rc, sync::Arc};
 
 use foldhash::{HashMap, HashSet};
 use globset::GlobBuilder;
@@ -163,14 +163,16 @@ impl<'a> Machine<'a> {
     pub fn knob(&mut self, name: &str, kind: KnobKind, default: &str) {
         let is_name =
             !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
-        if !is_name || kind == KnobKind::Read && self.knobs.contains(name) {
+        // A target or a variable of the environment may have the name of another variable.
+        let key = match kind {
+            KnobKind::Target | KnobKind::Environment => format!("{kind:?} {name}").into(),
+            _ => Cow::from(name),
+        };
+        if !is_name || kind != KnobKind::Declared && self.knobs.contains(&*key) {
             return;
         }
         let knob = Knob { name: self.said(name), kind, default: default.into() };
-        // A target may have the name of a variable.
-        if kind == KnobKind::Target {
-            self.build.knobs.push(knob);
-        } else if self.knobs.insert(name.into()) {
+        if self.knobs.insert(key.into()) {
             self.build.knobs.push(knob);
         } else if let Some(old) =
             self.build.knobs.iter_mut().find(|old| old.name.text == name && old.kind == KnobKind::Read)
@@ -258,7 +260,7 @@ impl<'a> Machine<'a> {
             "nvcc" if !name.contains('/') => return Some(format!("{TOOLKIT}/bin/nvcc")),
             "nvcc" => return Some(name.into()),
             "nvidia-smi" => self.probe_gpu(),
-            other => ALWAYS_THERE.contains(&other) || self.guess(false),
+            other => ALWAYS_THERE.contains(&other) || self.seek(other, None, false),
         };
         is_there.then(|| absolute("/usr/bin", name))
     }

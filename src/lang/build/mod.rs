@@ -16,7 +16,7 @@ mod sh;
 
 use std::collections::BTreeMap;
 
-pub use compiler::{Compilation, Language};
+pub use compiler::{Compilation, Language, is_compiler};
 pub use paths::{BUILD, SOURCE, TOOLKIT, absolute, in_source, relative};
 
 use self::machine::{Cache, Machine};
@@ -67,6 +67,8 @@ pub struct Build {
     pub packages: Vec<Sought>,
     pub knobs: Vec<Knob>,
     pub products: Vec<Product>,
+    /// The target to name, where the default one goes on to run what it has built.
+    pub goal_before_run: Option<Said>,
     pub install: Option<InstallRule>,
     pub about: About,
     pub downloads: Vec<Said>,
@@ -116,6 +118,8 @@ pub enum KnobKind {
     Declared,
     /// It is only read.
     Read,
+    /// CMake reads it from the environment.
+    Environment,
     /// A feature of a crate.
     Feature,
     /// A target that is built only when it is named.

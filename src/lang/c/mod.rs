@@ -7,6 +7,7 @@ mod declarations;
 mod expression;
 mod macros;
 mod mention;
+mod notable;
 mod outline;
 mod token;
 mod walk;

@@ -5,12 +5,16 @@ use std::sync::Arc;
 use super::{
     macros::Macro,
     mention::{Form, Mention},
+    notable::Notable,
     token::{Token, tokens},
 };
 use crate::base::text::{SourceFile, Span};
 
 /// In bytes. The arguments of a longer one are not counted.
 const LONGEST_CALL: usize = 4096;
+
+/// The words that say what a declaration is.
+pub const KEYWORDS: [&str; 2] = ["template", "__global__"];
 
 pub struct Outline {
     pub file: Arc<SourceFile>,
@@ -48,7 +52,7 @@ struct Context {
 }
 
 impl Outline {
-    pub fn of(file: Arc<SourceFile>, is_notable: &dyn Fn(&str) -> bool) -> Self {
+    pub fn of(file: Arc<SourceFile>, notable: &Notable) -> Self {
         // Few files have a mention, and only that needs the tokens around it.
         let (mut code, mut unread) = (Vec::new(), tokens(&file.text));
         let (mut items, mut rest) = (Vec::new(), tokens(&file.text));
@@ -59,7 +63,7 @@ impl Outline {
                 "#" if token.starts_line => {
                     let line: Vec<Token> = rest.clone().take_while(|token| !token.starts_line).collect();
                     rest.by_ref().take(line.len()).for_each(drop);
-                    items.extend(directive(&line, &file.text, is_notable));
+                    items.extend(directive(&line, &file.text, notable));
                 }
                 "{" => open.push(context),
                 "}" | ";" => {
@@ -68,7 +72,7 @@ impl Outline {
                 }
                 "template" => context.is_template = true,
                 "__global__" => context.is_kernel = true,
-                word if token.is_word() && is_notable(word) => {
+                word if token.is_word() && notable.has(word) => {
                     let reach = token.start + LONGEST_CALL;
                     while code.last().is_none_or(|last: &Token| last.start < reach) {
                         let Some(next) = unread.next() else { break };
@@ -79,7 +83,7 @@ impl Outline {
                 }
                 _ => {}
             }
-            rest.skip_arithmetic();
+            rest.skip_filler(|word| notable.may_have(word));
         }
         Self { items, file: file.clone() }
     }
@@ -105,7 +109,7 @@ fn mention(code: &[Token], index: usize, context: Context) -> Mention {
 }
 
 /// `line` starts after the `#`.
-fn directive(line: &[Token], text: &str, is_notable: &dyn Fn(&str) -> bool) -> Option<Item> {
+fn directive(line: &[Token], text: &str, notable: &Notable) -> Option<Item> {
     let (keyword, rest) = line.split_first()?;
     let name = || Arc::from(rest.first().map_or("", |token| token.text));
     Some(match keyword.text {
@@ -117,7 +121,7 @@ fn directive(line: &[Token], text: &str, is_notable: &dyn Fn(&str) -> bool) -> O
         "elifndef" => Item::ElseIf(Test::Undefined(name())),
         "else" => Item::ElseIf(Test::Always),
         "endif" => Item::EndIf,
-        "define" => define(rest, text, is_notable)?,
+        "define" => define(rest, text, notable)?,
         "undef" => Item::Undefine(name()),
         "include" => include(rest, text)?,
         "pragma" if &*name() == "once" => Item::Once,
@@ -142,15 +146,15 @@ fn span(tokens: &[Token]) -> Span {
     tokens.first().zip(tokens.last()).map_or(0..0, |(first, last)| first.start..last.end())
 }
 
-fn define(line: &[Token], text: &str, is_notable: &dyn Fn(&str) -> bool) -> Option<Item> {
+fn define(line: &[Token], text: &str, notable: &Notable) -> Option<Item> {
     let (name, rest) = line.split_first()?;
     let has_parameters = rest.first().is_some_and(|open| open.text == "(" && open.start == name.end());
     let (head, body) =
         rest.split_at(if has_parameters { rest.iter().position(|token| token.text == ")")? + 1 } else { 0 });
     let parameters =
         has_parameters.then(|| head.iter().filter(|token| token.is_word()).map(|token| token.text.into()).collect());
-    let notable = (0..body.len()).filter(|&index| body[index].is_word() && is_notable(body[index].text));
-    let mentions = notable.map(|index| mention(body, index, Context { is_template: true, is_kernel: false }));
+    let found = (0..body.len()).filter(|&index| body[index].is_word() && notable.has(body[index].text));
+    let mentions = found.map(|index| mention(body, index, Context { is_template: true, is_kernel: false }));
     Some(Item::Define(name.text.into(), Macro { parameters, body: text[span(body)].into() }.into(), mentions.collect()))
 }
 

@@ -45,7 +45,7 @@ impl<'t> Iterator for Tokens<'t> {
         let starts_line = (self.at == 0) | self.skip_blanks();
         let (start, rest) = (self.at, &self.text[self.at..]);
         let (kind, length) = match *rest.as_bytes().first()? {
-            b'0'..=b'9' => (Kind::Number, number(rest)),
+            b'0'..=b'9' => (Kind::Number, number(rest.as_bytes())),
             b'"' | b'\'' => (Kind::Text, quoted(rest)),
             byte if is_in_word(byte) => word(rest),
             _ => (Kind::Mark, mark(rest)),
@@ -56,18 +56,21 @@ impl<'t> Iterator for Tokens<'t> {
 }
 
 impl Tokens<'_> {
-    /// Passes over numbers, and the marks that neither part statements nor start a string, a comment or a directive.
-    /// They are most of a file's tokens.
-    pub fn skip_arithmetic(&mut self) {
-        loop {
-            let rest = &self.text[self.at..];
-            self.at += match rest.as_bytes().first() {
-                Some(b'0'..=b'9') => number(rest),
-                Some(
-                    b' ' | b',' | b'(' | b')' | b'[' | b']' | b'*' | b'+' | b'-' | b'=' | b'<' | b'>' | b'&' | b'.'
-                    | b':',
-                ) => 1,
-                _ => return,
+    /// Passes over most of a line: numbers, the words that `may_matter` rules out, and the marks that neither part
+    /// statements nor start a string, a comment or a directive.
+    pub fn skip_filler(&mut self, may_matter: impl Fn(&[u8]) -> bool) {
+        let bytes = self.text.as_bytes();
+        while let Some(&byte) = bytes.get(self.at) {
+            let rest = &bytes[self.at..];
+            self.at += match byte {
+                b'0'..=b'9' => number(rest),
+                _ if is_in_word(byte) => match rest.split_at(run(rest, is_in_word)) {
+                    (_, [b'"', ..]) => return,
+                    (word, _) if may_matter(word) => return,
+                    (word, _) => word.len(),
+                },
+                b'\n' | b'\r' | b'#' | b'{' | b'}' | b';' | b'/' | b'\\' | b'"' | b'\'' => return,
+                _ => 1,
             };
         }
     }
@@ -76,8 +79,8 @@ impl Tokens<'_> {
     fn skip_blanks(&mut self) -> bool {
         let mut has_line_end = false;
         loop {
-            let rest = &self.text[self.at..];
-            self.at += match rest.as_bytes() {
+            let rest = &self.text.as_bytes()[self.at..];
+            self.at += match rest {
                 [b'\n', ..] => {
                     has_line_end = true;
                     1
@@ -85,15 +88,15 @@ impl Tokens<'_> {
                 [b' ' | b'\t' | b'\r' | 0x0b | 0x0c, ..] => 1,
                 [b'\\', b'\n', ..] => 2,
                 [b'\\', b'\r', b'\n', ..] => 3,
-                [b'/', b'/', ..] => line_comment(rest),
-                [b'/', b'*', ..] => rest[2..].find("*/").map_or(rest.len(), |end| end + 4),
+                [b'/', b'/', ..] => line_comment(&self.text[self.at..]),
+                [b'/', b'*', ..] => block_comment(rest),
                 _ => return has_line_end,
             };
         }
     }
 }
 
-fn number(text: &str) -> usize {
+fn number(text: &[u8]) -> usize {
     run(text, |byte| is_in_word(byte) || byte == b'.' || byte == b'\'')
 }
 
@@ -117,13 +120,18 @@ fn is_in_word(byte: u8) -> bool {
     TABLE[usize::from(byte)]
 }
 
-fn run(text: &str, belongs: impl Fn(u8) -> bool) -> usize {
-    text.bytes().position(|byte| !belongs(byte)).unwrap_or(text.len())
+fn run(text: &[u8], belongs: impl Fn(u8) -> bool) -> usize {
+    text.iter().position(|&byte| !belongs(byte)).unwrap_or(text.len())
+}
+
+fn block_comment(bytes: &[u8]) -> usize {
+    let mut slashes = memchr::memchr_iter(b'/', bytes);
+    slashes.find(|&at| at > 2 && bytes[at - 1] == b'*').map_or(bytes.len(), |at| at + 1)
 }
 
 /// A backslash at its end takes in the next line.
 fn line_comment(text: &str) -> usize {
-    let mut ends = text.match_indices('\n').map(|(at, _)| at);
+    let mut ends = memchr::memchr_iter(b'\n', text.as_bytes());
     ends.find(|&end| !text[..end].trim_end_matches('\r').ends_with('\\')).unwrap_or(text.len())
 }
 
@@ -144,7 +152,7 @@ fn quoted(text: &str) -> usize {
 /// A name, or a raw string, which starts like one.
 fn word(text: &str) -> (Kind, usize) {
     const LONGEST_DELIMITER: usize = 16;
-    let length = run(text, is_in_word);
+    let length = run(text.as_bytes(), is_in_word);
     let (name, rest) = text.split_at(length);
     let is_raw = rest.starts_with('"') && matches!(name, "R" | "LR" | "uR" | "UR" | "u8R");
     let open = is_raw.then(|| rest.bytes().take(LONGEST_DELIMITER + 2).position(|byte| byte == b'(')).flatten();

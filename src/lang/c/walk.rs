@@ -17,7 +17,8 @@ use super::{
     expression::Value,
     macros::{self, Definition, Macros},
     mention::{Form, Mention},
-    outline::{Item, Outline, Test},
+    notable::Notable,
+    outline::{Item, KEYWORDS, Outline, Test},
     token::tokens,
 };
 use crate::{
@@ -43,7 +44,7 @@ const CONFIGURATION: [&str; 5] = ["config", "option", "version", "define", "feat
 pub struct Preprocessor<'a> {
     tree: &'a Unpacked,
     facts: &'a Facts,
-    intrinsics: HashSet<&'a str>,
+    notable: Notable<'a>,
     outlines: Cache<Option<Arc<Outline>>>,
     steps: AtomicUsize,
 }
@@ -103,8 +104,8 @@ struct Branch {
 
 impl<'a> Preprocessor<'a> {
     pub fn new(tree: &'a Unpacked, facts: &'a Facts) -> Self {
-        let intrinsics = facts.advice.intrinsics().map(|(name, _)| name).collect();
-        Self { tree, facts, intrinsics, outlines: Cache::default(), steps: 0.into() }
+        let notable = Notable::new(facts, &KEYWORDS);
+        Self { tree, facts, notable, outlines: Cache::default(), steps: 0.into() }
     }
 
     /// The passes for the host, on all cores.
@@ -180,15 +181,15 @@ impl<'a> Preprocessor<'a> {
     fn outline(&self, path: &str, build: &Build) -> Option<Arc<Outline>> {
         if let Some(text) = build.generated.get(path) {
             let file = SourceFile::new(in_source(path).unwrap_or(base_name(path)), text.clone());
-            return Some(Outline::of(file.into(), &|_| false).into());
+            let mut outline = Outline::of(file.into(), &self.notable);
+            // A finding could not point into it.
+            outline.items.retain(|item| !matches!(item, Item::Mention(_)));
+            return Some(outline.into());
         }
         let path = in_source(path)?;
         let read = || {
-            let (api, file) = (self.facts.api(), self.tree.text(path).filter(|file| !file.text.contains('\0'))?);
-            // No such name is shorter, and many words of a file are.
-            let is_notable =
-                |word: &str| word.len() > 2 && (!api.entries(word).is_empty() || self.intrinsics.contains(word));
-            Some(Outline::of(file, &is_notable).into())
+            let file = self.tree.text(path).filter(|file| !file.text.contains('\0'))?;
+            Some(Outline::of(file, &self.notable).into())
         };
         Option::clone(&self.outlines.get(Path::new(path), read))
     }

@@ -1,6 +1,6 @@
 //! Finds the variable that takes a build's architectures, and its dialect, by trying lists in each.
 
-use std::sync::LazyLock;
+use std::{collections::BTreeSet, sync::LazyLock};
 
 use regex::Regex;
 
@@ -12,7 +12,7 @@ use crate::{
     },
     lang::{
         Place,
-        build::{Build, Knob, KnobKind, Said, Setup},
+        build::{Build, Knob, KnobKind, Said, Setup, is_compiler},
     },
 };
 
@@ -50,6 +50,8 @@ pub struct ListVariable {
     pub name: Said,
     pub dialect: Dialect,
     pub takes_one: bool,
+    /// Whether CMake reads it as `$ENV{NAME}`, which `-D` does not set.
+    pub is_of_environment: bool,
 }
 
 impl ListVariable {
@@ -62,7 +64,9 @@ impl ListVariable {
         if self.takes_one {
             code.cubin = code.cubin.into_iter().take(1).collect();
         }
-        let mut setup = setup.clone().with(&self.name.text, &self.dialect.print(&code));
+        let mut setup = setup.clone();
+        let values = if self.is_of_environment { &mut setup.environment } else { &mut setup.options };
+        values.insert(self.name.text.clone(), self.dialect.print(&code));
         // Generated recipes pass both, or CMake would add its own default to the project's list.
         if setup.system == BuildSystem::Cmake {
             setup.options.entry(CMAKE_ARCHS.into()).or_insert_with(|| Dialect::Cmake.print(&code));
@@ -104,7 +108,12 @@ impl Source<'_> {
         };
         let name = Said { text: NVCCS_OWN.into(), place: place.clone() };
         Controls {
-            list: ArchList::Variable(ListVariable { name, dialect: Dialect::Gencode, takes_one: false }),
+            list: ArchList::Variable(ListVariable {
+                name,
+                dialect: Dialect::Gencode,
+                takes_one: false,
+                is_of_environment: false,
+            }),
             ..controls
         }
     }
@@ -129,8 +138,13 @@ impl Source<'_> {
             .into_iter()
             .filter(|&(dialect, _)| !is_standard || matches!(dialect, Dialect::Cmake | Dialect::Numbers));
         let forms = forms.filter(|&(dialect, _)| !holds_other_flags(knob) || dialect == Dialect::Gencode);
-        let mut variables =
-            forms.map(|(dialect, takes_one)| ListVariable { name: knob.name.clone(), dialect, takes_one });
+        let is_of_environment = knob.kind == KnobKind::Environment && setup.system == BuildSystem::Cmake;
+        let mut variables = forms.map(|(dialect, takes_one)| ListVariable {
+            name: knob.name.clone(),
+            dialect,
+            takes_one,
+            is_of_environment,
+        });
         variables.find(|variable| {
             probes(&setup.toolkit, variable.takes_one).iter().all(|code| self.obeys(variable, code, setup, plain))
         })
@@ -151,7 +165,9 @@ impl Source<'_> {
         };
         let leaks_suffix =
             build.compilations.iter().flat_map(|own| own.values("-D")).any(|value| value.contains("-real"));
+        let files = |build: &Build| build.compilations.iter().flat_map(|own| &own.files).collect::<BTreeSet<_>>().len();
         !stops_anew
+            && files(&build) * 2 > files(plain)
             && !leaks_suffix
             && matches!(main, Some(Group { targets: Targets::Listed(built), .. }) if is_right(&built))
     }
@@ -179,7 +195,7 @@ fn candidates(build: &Build, system: BuildSystem, compiled_at: &Place) -> Vec<Kn
     let is_internal =
         |knob: &Knob| knob.name.text.starts_with("CMAKE_") || knob.name.text.to_uppercase().contains("DETECT");
     let may_take_it = |knob: &&Knob| {
-        matches!(knob.kind, KnobKind::Declared | KnobKind::Read)
+        !matches!(knob.kind, KnobKind::Feature | KnobKind::Target)
             && (NAME.is_match(&knob.name.text) || spells_arch(knob))
             && !is_switch(knob)
             && !is_internal(knob)
@@ -188,19 +204,22 @@ fn candidates(build: &Build, system: BuildSystem, compiled_at: &Place) -> Vec<Kn
         .knobs
         .iter()
         .filter(may_take_it)
-        .filter(|knob| !knob.name.text.eq_ignore_ascii_case("nvcc"))
+        .filter(|knob| !is_compiler(&knob.name.text.to_lowercase()) || knob.default.trim().parse::<f32>().is_ok())
         .cloned()
         .collect();
     knobs.sort_by_key(|knob| {
-        (
-            knob.kind == KnobKind::Read && system == BuildSystem::Cmake,
-            knob.name.text.to_ascii_uppercase().contains("FLAG"),
-        )
+        let name = knob.name.text.to_ascii_uppercase();
+        // Such as DEFAULT_SMS or GENCODE_SM70: it only feeds the one that is meant.
+        let is_part = name.contains("DEFAULT") || name.ends_with(|c: char| c.is_ascii_digit());
+        (is_part, knob.kind != KnobKind::Declared && system == BuildSystem::Cmake, name.contains("FLAG"))
     });
     if matches!(system, BuildSystem::Cmake | BuildSystem::Python) {
         let named = build.written(|step| step.find(CMAKE_ARCHS).map(|start| start..start + CMAKE_ARCHS.len()));
         let name = Said { text: CMAKE_ARCHS.into(), place: named.unwrap_or(compiled_at.clone()) };
-        knobs.insert(0, Knob { name, kind: KnobKind::Declared, default: String::new() });
+        let flags = Said { text: "CMAKE_CUDA_FLAGS".into(), ..name.clone() };
+        let declared = |name| Knob { name, kind: KnobKind::Declared, default: String::new() };
+        knobs.insert(0, declared(name));
+        knobs.extend((system == BuildSystem::Cmake).then(|| declared(flags)));
     }
     knobs
 }

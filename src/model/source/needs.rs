@@ -54,6 +54,9 @@ impl Source<'_> {
                 needs.add_library(library, &include.place);
             } else if let Some(entry) = self.facts.dependencies.iter().find(|entry| entry.has_header(&include.name)) {
                 needs.add_dependency(Said { text: include.name.clone(), place: include.place.clone() }, Some(entry));
+            } else if include.name.starts_with("helper_") {
+                // Of NVIDIA's samples, which were once part of the toolkit.
+                needs.add_dependency(Said { text: "cuda-samples".into(), place: include.place.clone() }, None);
             }
         }
         needs.libraries.sort_by(|(a, _), (b, _)| a.name.cmp(&b.name));

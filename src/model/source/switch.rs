@@ -68,11 +68,12 @@ impl Source<'_> {
         None
     }
 
-    /// A makefile's first rule may make only one object, where people are told to run `make all`.
+    /// A makefile's first rule may make only one object, where people are told to run `make all`. Or it may run the program.
     pub(super) fn whole_target(&self, setup: &Setup, build: &Build) -> Option<Switch> {
         let is_all = |knob: &&Knob| knob.kind == KnobKind::Target && knob.name.text == "all";
-        let all = build.knobs.iter().find(is_all).filter(|_| build.products.is_empty() && setup.goals.is_empty())?;
-        let switch = Switch { name: all.name.clone(), kind: SwitchKind::Target, is_on_by_default: false };
+        let all = build.knobs.iter().find(is_all).filter(|_| build.products.is_empty()).map(|knob| &knob.name);
+        let name = build.goal_before_run.as_ref().or(all).filter(|_| setup.goals.is_empty())?;
+        let switch = Switch { name: name.clone(), kind: SwitchKind::Target, is_on_by_default: false };
         let whole = self.reader.read(&Switch::all_applied(std::slice::from_ref(&switch), setup));
         (!whole.products.is_empty() && whole.cuda_files() > 0).then_some(switch)
     }
@@ -179,6 +180,7 @@ fn settings(knob: &Knob, system: BuildSystem) -> Vec<(Promise, SwitchKind)> {
             return vec![(Promise::NamesCuda(1), SwitchKind::Target)];
         }
         KnobKind::Target => return vec![(Promise::AnyTarget, SwitchKind::Target)],
+        KnobKind::Environment if system == BuildSystem::Cmake => return Vec::new(),
         // Such as CPU_ONLY.
         _ if is_true(&knob.default) => {
             return Vec::from_iter((names_cuda(knob) || name.contains("CPU")).then(|| (Promise::Choice, option(off))));

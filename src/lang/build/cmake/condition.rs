@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use super::{Cmake, items, syntax::Call};
 use crate::{
     base::Version,
-    lang::build::{UNKNOWN, sh::split_words},
+    lang::build::{KnobKind, UNKNOWN, sh::split_words},
 };
 
 /// With whether it was quoted.
@@ -143,7 +143,10 @@ impl Cmake<'_, '_> {
     fn unary(&mut self, operator: &str, operand: &str) -> bool {
         match operator {
             "DEFINED" => match operand.strip_suffix('}').and_then(|inner| inner.split_once('{')) {
-                Some(("ENV", name)) => self.machine.environment.contains_key(name),
+                Some(("ENV", name)) => {
+                    self.machine.knob(name, KnobKind::Environment, "");
+                    self.machine.environment.contains_key(name)
+                }
                 Some((_, name)) => self.cache.contains_key(name),
                 None => {
                     self.read(operand);

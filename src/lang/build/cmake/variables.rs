@@ -154,9 +154,7 @@ impl Cmake<'_, '_> {
         let found = match kind {
             _ if name.contains(UNKNOWN) => return UNKNOWN.into(),
             "$ENV{" => {
-                if !self.invocation.is_packagers {
-                    self.machine.knob(name, KnobKind::Read, "");
-                }
+                self.machine.knob(name, KnobKind::Environment, "");
                 self.machine.environment.get(name).cloned()
             }
             "$CACHE{" => self.cache.get(name).cloned(),

@@ -160,6 +160,11 @@ impl<'m, 'a> Make<'m, 'a> {
         let is_goal = |name: &&String| {
             !name.contains('.') && !self.made.contains(*name) && !CHORES.iter().any(|chore| name.contains(chore))
         };
+        if let Some(rule) = self.rules_of("run").first().filter(|_| self.default_goal.as_deref() == Some("run")) {
+            let goal =
+                rule.prerequisites.first().map(|name| super::Said { text: name.clone(), place: rule.place.clone() });
+            self.machine.build.goal_before_run = goal;
+        }
         for rule in &self.rules {
             self.machine.place = rule.place.clone();
             rule.targets.iter().filter(is_goal).for_each(|name| self.machine.knob(name, KnobKind::Target, ""));

@@ -13,6 +13,7 @@ use super::{
     InstallRule, Said,
     machine::Machine,
     meson,
+    paths::{SOURCE, absolute},
     script::{Interpreter, Syntax, parse},
 };
 use crate::{base::text::SourceFile, lang::Place};
@@ -40,10 +41,29 @@ fn read_setup(machine: &mut Machine) {
     let path = format!("{}/setup.py", machine.folder);
     let Some(file) = machine.script(&path) else { return };
     machine.environment.extend(machine.setup.options.clone());
+    run(machine, &file, &machine.folder.clone(), &["setup.py".into(), "bdist_wheel".into()]);
+}
+
+/// A script that a build starts, with its arguments. False if it is left alone: most only write code, at great length.
+pub fn call(machine: &mut Machine, folder: &str, words: &[String]) -> bool {
+    let compiles = |file: &Arc<SourceFile>| ["nvcc", "CUDAExtension"].iter().any(|word| file.text.contains(word));
+    let file = words.first().and_then(|script| machine.text(&absolute(folder, script)));
+    let Some(file) = file.filter(compiles).filter(|_| machine.enter()) else { return false };
+    let place = machine.place.clone();
+    run(machine, &file, folder, words);
+    machine.place = place;
+    machine.leave();
+    true
+}
+
+fn run(machine: &mut Machine, file: &Arc<SourceFile>, folder: &str, arguments: &[String]) {
     let mut python = Interpreter::new(machine, library::LIBRARY);
-    python.set("__file__", path.into());
+    let arguments = python.heap.texts(arguments.iter().map(String::as_str));
+    python.folder = folder.into();
+    python.set("sys.argv", arguments);
+    python.set("__file__", absolute(SOURCE, &file.path).into());
     python.set("__name__", "__main__".into());
-    python.run_file(parse(&file, Syntax::Python));
+    python.run_file(parse(file, Syntax::Python));
 }
 
 /// Gives back the back end that it names.

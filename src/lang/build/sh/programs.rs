@@ -9,6 +9,7 @@ use crate::{
             compiler::{is_compiler, is_nvcc},
             make,
             paths::{absolute, relative},
+            python,
         },
         c,
     },
@@ -84,10 +85,18 @@ impl Shell<'_, '_> {
                 self.machine.download(address.map_or(&format!("{name} {first}"), |address| *address));
                 Output::unknown()
             }
+            "python" | "python3" if first.ends_with(".py") => self.python(arguments),
+            _ if name.ends_with(".py") => self.python(&[&[program.into()], arguments].concat()),
             "sh" | "bash" => self.own_script(first),
             _ if program.starts_with("./") => self.own_script(program),
             _ => self.filter(name, arguments, input).unwrap_or_else(Output::unknown),
         }
+    }
+
+    fn python(&mut self, words: &[String]) -> Output {
+        let (words, mut is_followed) = (&words[words.iter().take_while(|word| word.starts_with('-')).count()..], false);
+        self.start(|machine, folder| is_followed = python::call(machine, folder, words));
+        if is_followed { Output::unknown() } else { self.own_script(words.first().map_or("", |script| script)) }
     }
 
     fn own_script(&mut self, path: &str) -> Output {

@@ -1,0 +1,102 @@
+//! The small changes to build files that a distribution needs, as the spec's `substitutions`.
+
+use std::{path::Path, sync::LazyLock};
+
+use regex::Regex;
+use toml_edit::Value;
+
+use super::entry::{Entry, origins, table};
+use crate::{
+    check::inspect::Inspection,
+    facts::upstream::BuildSystem,
+    files::{tree::Labels, unpacked::base_name},
+    lang::Place,
+    model::source::ArchList,
+};
+
+/// The text at a place, and what takes its place throughout that file.
+type Substitution = (Place, Value);
+
+pub fn toolkit_path(rest: &str) -> Value {
+    table([("path", format!("toolkit{rest}").into())]).into()
+}
+
+pub fn keys(inspection: &Inspection, subdir: &str, entry: &mut Entry) {
+    let paths = inspection.needs.fixed_paths.iter().filter(|path| path.variable.is_none());
+    let mut all: Vec<Substitution> = paths.map(|path| (path.root.place.clone(), toolkit_path(""))).collect();
+    if inspection.controls.setup.system == BuildSystem::Cmake {
+        all.extend(
+            [list_from_environment, library_folders, outputs_in_source].iter().flat_map(|find| find(inspection)),
+        );
+    }
+    // The longest first, since one text may be part of another.
+    all.sort_by_key(|(place, _)| (place.file.path.clone(), usize::MAX - place.span.len(), place.source().to_owned()));
+    all.dedup_by(|(a, _), (b, _)| a.file.path == b.file.path && a.source() == b.source());
+    let from_build = Labels::from_folder(&Path::new("/").join(subdir));
+    let spelt = |(place, to): &Substitution| {
+        let file = from_build.of(&Path::new("/").join(&place.file.path));
+        table([("file", file.into()), ("from", place.source().into()), ("to", to.clone())])
+    };
+    entry.set_list("substitutions", all.iter().map(spelt), origins(all.iter().map(|(place, _)| place)));
+}
+
+/// Each match in the statements that the build carries out.
+fn written(inspection: &Inspection, pattern: &Regex) -> Vec<Place> {
+    let in_step = |step: &Place| -> Vec<Place> {
+        let start = step.span.start;
+        pattern.find_iter(step.source()).map(|found| step.with(start + found.start()..start + found.end())).collect()
+    };
+    inspection.reading.build.steps.iter().flat_map(in_step).collect()
+}
+
+/// A recipe passes CMake its list with `-D`.
+fn list_from_environment(inspection: &Inspection) -> Vec<Substitution> {
+    let ArchList::Variable(variable) = &inspection.controls.list else { return Vec::new() };
+    let (name, file) = (&variable.name.text, &variable.name.place.file);
+    let spellings = [
+        (format!("$ENV{{{name}}}"), format!("${{{name}}}")),
+        (format!("DEFINED ENV{{{name}}}"), format!("DEFINED {name}")),
+    ];
+    let found = |(from, to): (String, String)| {
+        let start = file.text.find(&from).filter(|_| variable.is_of_environment)?;
+        Some((variable.name.place.with(start..start + from.len()), to.into()))
+    };
+    spellings.into_iter().filter_map(found).collect()
+}
+
+/// Portage refuses a shared library in /usr/lib.
+fn library_folders(inspection: &Inspection) -> Vec<Substitution> {
+    static LIB: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"DESTINATION[ \t]+"?(\$\{CMAKE_INSTALL_PREFIX\}/)?lib\b"#).expect("the pattern is valid")
+    });
+    let build = &inspection.reading.build;
+    let has_shared_library = build.products.iter().any(|product| base_name(&product.path.text).contains(".so"));
+    // Otherwise lib64 or libexec would change too.
+    let stands_alone = |place: &Place| {
+        place.file.text.split(place.source()).skip(1).all(|rest| !rest.starts_with(char::is_alphanumeric))
+    };
+    let mended = |place: Place| {
+        let quote = if place.source().contains('"') { "\"" } else { "" };
+        (place, format!("DESTINATION {quote}${{CMAKE_INSTALL_LIBDIR}}").into())
+    };
+    written(inspection, &LIB)
+        .into_iter()
+        .filter(|place| has_shared_library && stands_alone(place))
+        .map(mended)
+        .collect()
+}
+
+/// `install` takes its files from the build's folder.
+pub fn outputs_in_source(inspection: &Inspection) -> Vec<Substitution> {
+    static OUTPUT: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"OUTPUT_(PATH|DIRECTORY)\w*[ \t]+"?\$\{\w+_SOURCE_DIR\}"#).expect("the pattern is valid")
+    });
+    if inspection.reading.build.install.as_ref().is_some_and(|rule| rule.heeds_prefix) {
+        return Vec::new();
+    }
+    let moved = |place: Place| {
+        let to = place.source().replace("_SOURCE_DIR}", "_BINARY_DIR}");
+        (place, to.into())
+    };
+    written(inspection, &OUTPUT).into_iter().map(moved).collect()
+}
