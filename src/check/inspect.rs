@@ -126,10 +126,6 @@ fn no_build(source: &Source) -> String {
     let folders = source.other_folders();
     let lack = "it has no CMakeLists.txt, Makefile, meson.build, setup.py, pyproject.toml or Cargo.toml at its top";
     match folders.is_empty() {
-        _ if source.has_configure_script() => {
-            "its makefiles are written by a configure script, which is not read; run that, and name the folder again"
-                .into()
-        }
         true => lack.into(),
         false => format!(
             "{lack}; name a folder that has one with --subdir, such as {}",

@@ -175,3 +175,19 @@ fn a_python_script_that_calls_nvcc_is_followed() {
         "make SM single"
     );
 }
+
+#[test]
+fn the_templates_of_a_configure_script_are_read_and_not_added() {
+    let automake = "if HAVE_CUDA\ndemo_SOURCES = main.cu\nendif\n.cu.o:\n\t$(NVCC) @CFLAGS@ -arch=sm_80 -c $<\n";
+    let files = [("Makefile.am", "SUBDIRS = gpu\n"), ("gpu/Makefile.am", automake)];
+    assert_eq!(read(&files), "make fixed");
+    let template = |flags: &str| {
+        format!("@CUDA_TRUE@CUC = @NVCC@\n@CUDA_FALSE@CUC = @CC@\nall: gpu/main.cu\n\t$(CUC) {flags} $<\n")
+    };
+    assert_eq!(read(&[("Makefile.in", &template("$(GENCODE)"))]), "make GENCODE gencode");
+    assert_eq!(read(&[("Makefile.in", &template("@GPU_ARCH@"))]), "make unknown");
+    overlay(&files)
+        .cudapack(&["add", ".", "--name", "demo", "--archs", "8.6"])
+        .exits(2)
+        .says("a configure script writes");
+}

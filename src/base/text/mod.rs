@@ -28,7 +28,7 @@ pub struct Position {
 
 impl SourceFile {
     pub fn new(path: impl Into<String>, text: String) -> Self {
-        let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
+        let line_starts = [0].into_iter().chain(memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1)).collect();
         Self { path: path.into(), text, line_starts }
     }
 

@@ -21,6 +21,7 @@ use crate::{
     base::text::{self, Edit, SourceFile},
     check::inspect::Question,
     files::output,
+    lang::build::is_template,
     project::{
         Address, Project,
         spec::{self, Spec, names},
@@ -67,6 +68,11 @@ impl Addition {
         let inspection =
             question.inspect(&tree, wish.subdir).with_context(|| format!("cannot add {}", wish.address))?;
         let is_known = project.facts.upstream(&name).is_some();
+        ensure!(
+            is_known || !is_template(&inspection.controls.top_file),
+            "cannot add {}: a configure script writes its makefiles, and the spec's builds run none",
+            wish.address
+        );
         let loosened = if is_known { None } else { loosen::loosen(&question, &tree, wish.subdir, &inspection) };
         let patch_name = format!("patches/{name}-architectures.patch");
         let (patch, patched) = loosened.map(|Loosened { patch, inspection }| (patch, inspection)).unzip();

@@ -17,6 +17,7 @@ mod sh;
 use std::collections::BTreeMap;
 
 pub use compiler::{Compilation, Language, is_compiler};
+pub use make::is_template;
 pub use paths::{BUILD, SOURCE, TOOLKIT, absolute, in_source, relative};
 
 use self::machine::{Cache, Machine};
@@ -191,7 +192,7 @@ impl<'a> Reader<'a> {
 pub fn top_files(system: BuildSystem) -> &'static [&'static str] {
     match system {
         BuildSystem::Cmake => &["CMakeLists.txt"],
-        BuildSystem::Make => &["GNUmakefile", "makefile", "Makefile"],
+        BuildSystem::Make => &["GNUmakefile", "Makefile.am", "makefile", "Makefile", "Makefile.in"],
         BuildSystem::Meson => &["meson.build"],
         BuildSystem::Python => &["setup.py", "pyproject.toml"],
         BuildSystem::Cargo => &["Cargo.toml"],

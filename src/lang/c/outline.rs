@@ -56,6 +56,10 @@ impl Outline {
         // Few files have a mention, and only that needs the tokens around it.
         let (mut code, mut unread) = (Vec::new(), tokens(&file.text));
         let (mut items, mut rest) = (Vec::new(), tokens(&file.text));
+        let extends_library = notable.is_extended_by(&file.text);
+        let fits = |word: &Token| {
+            extends_library || notable.fits(word.text, &file.text[..word.start], &file.text[word.end()..])
+        };
         // That of each open brace, and that of the declaration which is under way.
         let (mut open, mut context) = (Vec::new(), Context::default());
         while let Some(token) = rest.next() {
@@ -72,7 +76,7 @@ impl Outline {
                 }
                 "template" => context.is_template = true,
                 "__global__" => context.is_kernel = true,
-                word if token.is_word() && notable.has(word) => {
+                word if token.is_word() && notable.has(word) && fits(&token) => {
                     let reach = token.start + LONGEST_CALL;
                     while code.last().is_none_or(|last: &Token| last.start < reach) {
                         let Some(next) = unread.next() else { break };

@@ -24,7 +24,7 @@ pub use toolkits::Refusal;
 
 use crate::{
     facts::Facts,
-    files::unpacked::{Unpacked, base_name, joined, parent},
+    files::unpacked::{Unpacked, base_name, parent},
     lang::{
         build::{Reader, SYSTEMS, top_files},
         c::Preprocessor,
@@ -50,10 +50,6 @@ impl<'a> Source<'a> {
 
     pub fn has_cuda_files_in(&self, folder: &str) -> bool {
         self.tree.below(folder).any(|path| path.ends_with(".cu"))
-    }
-
-    pub fn has_configure_script(&self) -> bool {
-        ["configure", "configure.ac"].iter().any(|name| self.tree.is_file(&joined(self.reader.folder, name)))
     }
 
     /// The folders below its own that have a build file, the likeliest start first.

@@ -4,10 +4,13 @@ mod expand;
 mod functions;
 mod read;
 mod rules;
+mod templates;
 
 use std::{collections::BTreeMap, rc::Rc};
 
 use foldhash::{HashMap, HashSet};
+
+pub use templates::is_template;
 
 use self::{read::Assignment, rules::Rule};
 use super::{
@@ -32,6 +35,8 @@ struct Make<'m, 'a> {
     default_goal: Option<String>,
     search_folders: Vec<String>,
     made: HashSet<String>,
+    /// Whether a configure script has yet to fill it in.
+    is_template: bool,
 }
 
 #[derive(Clone)]
@@ -142,11 +147,17 @@ impl<'m, 'a> Make<'m, 'a> {
             default_goal: None,
             search_folders: Vec::new(),
             made: HashSet::default(),
+            is_template: is_template(&file),
         };
+        if make.is_template {
+            make.configure();
+        }
         make.read_file(&file);
         let listed = make.value("VPATH");
         make.search_folders.extend(listed.split([':', ' ']).map(Into::into));
-        if goals.is_empty() {
+        if file.ends_with(".am") {
+            make.make_listed();
+        } else if goals.is_empty() {
             goals.extend(
                 Some(make.value(".DEFAULT_GOAL")).filter(|goal| !goal.is_empty()).or(make.default_goal.clone()),
             );

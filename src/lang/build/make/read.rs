@@ -86,7 +86,8 @@ impl Make<'_, '_> {
             if !self.machine.spend(1 + line.len() / 64) {
                 break;
             }
-            self.line(line, &place(span), &mut reading);
+            let filled = (self.is_template && line.contains('@')).then(|| self.filled(line));
+            self.line(filled.as_deref().unwrap_or(line), &place(span), &mut reading);
         }
         self.machine.leave();
     }
@@ -105,7 +106,7 @@ impl Make<'_, '_> {
         self.machine.place = place.clone();
         match word {
             "" => {}
-            "ifeq" | "ifneq" | "ifdef" | "ifndef" => {
+            "ifeq" | "ifneq" | "ifdef" | "ifndef" | "if" if word != "if" || self.is_template => {
                 reading.conditions.push(if is_live { self.branch(&line) } else { Branch::Over })
             }
             "else" => {
@@ -149,6 +150,7 @@ impl Make<'_, '_> {
                 is_defined == (word == "ifdef")
             }
             "ifeq" | "ifneq" => self.are_equal(rest.trim()) == (word == "ifeq"),
+            "if" => self.is_configured_on(rest.trim_start_matches([' ', '!'])) != rest.contains('!'),
             _ => true,
         };
         if holds { Branch::Taken } else { Branch::NotYet }
@@ -191,8 +193,13 @@ impl Make<'_, '_> {
     fn include(&mut self, names: &str, is_required: bool) {
         for name in self.expand(names).split_whitespace() {
             let (path, place) = (absolute(&self.folder, name), self.machine.place.clone());
-            let found: Vec<String> =
-                self.machine.glob(&path).into_iter().filter(|path| self.machine.is_file(path)).collect();
+            let template = Some(format!("{path}.in")).filter(|own| self.is_template && self.machine.is_file(own));
+            let found: Vec<String> = self
+                .machine
+                .glob(template.as_ref().unwrap_or(&path))
+                .into_iter()
+                .filter(|path| self.machine.is_file(path))
+                .collect();
             if found.is_empty()
                 && is_required
                 && !name.ends_with(".d")
