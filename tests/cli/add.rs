@@ -161,3 +161,41 @@ install(TARGETS demo LIBRARY DESTINATION lib)
     run.says("to = \"${DEMO_SMS}\"").says("to = \"DESTINATION ${CMAKE_INSTALL_LIBDIR}\"");
     assert_eq!(verdicts(&scratch.cudapack(&["plan", "--format", "json"]).json()), ["native source"; 2]);
 }
+
+#[test]
+fn an_architecture_that_is_always_added_is_patched_out() {
+    let makefile = "GENCODE ?= -gencode arch=compute_70,code=sm_70
+demo: main.cu
+\tnvcc $(GENCODE) -gencode arch=compute_52,code=sm_52 -o $@ $<
+";
+    let scratch = project(&[("Makefile", makefile)]);
+    let source = &scratch.cudapack(&["inspect", "demo-1.2", "--format", "json"]).json()["source"];
+    assert_eq!((&source["arch_variable"], source["code"]["cubin"].as_array().unwrap().len()), (&"GENCODE".into(), 3));
+    scratch.cudapack(&["add", "demo-1.2"]).exits(0);
+    assert!(scratch.read("patches/demo-architectures.patch").contains("-\tnvcc $(GENCODE) -gencode arch=compute_52"));
+}
+
+#[test]
+fn a_compiler_of_one_release_is_substituted_and_a_folder_that_nothing_makes_is_to_do() {
+    let makefile = "CXX = /usr/bin/g++-9
+demo: main.cu
+\tmkdir -p obj/gpu
+\tnvcc -c -o obj/main.o $<
+\t$(CXX) -o bin/demo obj/main.o
+";
+    let scratch = project(&[("Makefile", makefile)]);
+    let run = scratch.cudapack(&["add", "demo-1.2"]).exits(0);
+    run.says("from = \"/usr/bin/g++-9\", to = \"g++\"").says("it writes to bin/ (Makefile:5)");
+    assert!(!scratch.read("cudapack.toml").contains("obj/"));
+}
+
+#[test]
+fn a_program_that_cmake_writes_into_the_source_is_moved_and_installed() {
+    let build = "project(demo CUDA)
+set(CMAKE_BINARY_DIR ${CMAKE_SOURCE_DIR}/bin)
+set(EXECUTABLE_OUTPUT_PATH ${CMAKE_BINARY_DIR})
+add_executable(demo main.cu)
+";
+    let run = project(&[("CMakeLists.txt", build)]).cudapack(&["add", "demo-1.2"]).exits(0);
+    run.says("to = \"_BINARY_DIR ${CMAKE_BINARY_DIR}\"").says("install.bin = [\"bin/demo\"]");
+}

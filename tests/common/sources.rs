@@ -253,6 +253,19 @@ setup(name='demo', ext_modules=[CUDAExtension('demo', ['main.cu'], extra_compile
         "",
         ("80", "80"),
     ),
+    // It has only architectures, whatever its name says.
+    case(
+        &[("Makefile", "CFLAGS=\"-arch=sm_52\"\ndemo: main.cu\n\tnvcc $(CFLAGS) -o $@ $<\n")],
+        "CFLAGS gencode",
+        "",
+        AS_ASKED,
+    ),
+    case(
+        &[("Makefile", "CFLAGS = \"-arch=sm_52\"\nCFLAGS += -rdc=true\ndemo: main.cu\n\tnvcc $(CFLAGS) -o $@ $<\n")],
+        "fixed",
+        "",
+        ("52", "52"),
+    ),
 ];
 
 pub struct CodeCase {

@@ -2,7 +2,7 @@
 
 use crate::{
     common::{
-        Scratch,
+        Scratch, repository,
         sources::{BUILDS, BuildCase, CODE, KERNEL},
     },
     portage::Portage,
@@ -99,4 +99,16 @@ fn a_fixed_list_is_added_patched_and_built_for_the_specs_gpus() {
         let program = portage.image("sci-libs/demo-1.0").join("bin/demo");
         assert_eq!(gpu_code(&scratch, &program), "compute_86 sm_80 sm_86", "{}", case.files[0].1);
     }
+}
+
+#[test]
+fn the_readmes_first_example_builds() {
+    let scratch = Scratch::new();
+    scratch.copy(&repository("examples/upstream/heat-1.2"), "heat-1.2");
+    scratch.write("cudapack.toml", SPEC);
+    scratch.cudapack(&["add", "heat-1.2"]).exits(0);
+    scratch.cudapack(&["generate"]).exits(0);
+    let portage = Portage::new(&scratch, "12.8");
+    portage.run("overlays/gentoo/sci-libs/heat/heat-1.2.ebuild", "install", &[]).exits(0);
+    assert_eq!(gpu_code(&scratch, &portage.image("sci-libs/heat-1.2").join("bin/heat")), "compute_86 sm_80 sm_86");
 }

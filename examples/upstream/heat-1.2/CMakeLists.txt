@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(heat DESCRIPTION "Solver of the heat equation" LANGUAGES CUDA)
+project(heat DESCRIPTION "Solver of the heat equation" LANGUAGES CXX CUDA)
 find_package(CUDAToolkit REQUIRED)
 
 add_executable(heat heat.cu)

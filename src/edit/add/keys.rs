@@ -233,6 +233,8 @@ impl Keys<'_> {
             ("mesonpy", "meson-python"),
             ("hatchling", "hatchling"),
         ];
+        /// The recipe brings these tools, or what they would download.
+        const BROUGHT: [&str; 5] = ["wheel", "ninja", "cmake", "pip", "conan"];
         if self.original.controls.setup.system != BuildSystem::Python {
             return;
         }
@@ -245,9 +247,8 @@ impl Keys<'_> {
         }
         let is_framework =
             |name: &&String| self.project.facts.frameworks.iter().any(|framework| framework.module == **name);
-        let is_brought = |name: &String| {
-            BACKENDS.iter().any(|(_, own)| own == name) || ["wheel", "ninja", "cmake", "pip"].contains(&name.as_str())
-        };
+        let is_brought =
+            |name: &String| BACKENDS.iter().any(|(_, own)| own == name) || BROUGHT.contains(&name.as_str());
         let mut to_run: Vec<&String> =
             about.requirements.iter().chain(about.build_requirements.iter().filter(is_framework)).collect();
         let mut to_build: Vec<&String> = about.build_requirements.iter().filter(|name| !is_framework(name)).collect();
@@ -267,12 +268,9 @@ impl Keys<'_> {
                 origins([&download.place])
             ));
         }
-        if let Some(compiler) = &self.original.needs.fixed_compiler {
-            let place = origins([&compiler.place]);
-            entry.miss(format!(
-                "it names the compiler {} ({place}); take that out under `substitutions`.",
-                compiler.text
-            ));
+        for folder in reading.build.absent_folders.iter().take(3) {
+            let place = origins([&folder.place]);
+            entry.miss(format!("it writes to {}/ ({place}), which is not there; make that in a patch.", folder.text));
         }
         let absent = reading.unknown.iter().find(|unknown| unknown.why == Why::NotInSource);
         match absent {

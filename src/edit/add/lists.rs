@@ -112,7 +112,10 @@ fn rewrites(syntax: Syntax) -> &'static [(Regex, &'static str)] {
             (r#"(?:[ \t;]*FLAG)+"#, ""),
         ])
     });
-    static MAKE: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| compiled(&[(r"[ \t]*FLAG(?:(?:\s|\\\n)+FLAG)*", "")]));
+    static MAKE: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
+        // Quotes would make one argument of a longer list.
+        compiled(&[(r#"[ \t]*(?:"FLAG"|'FLAG'|FLAG)(?:(?:\s|\\\n)+(?:"FLAG"|'FLAG'|FLAG))*"#, "")])
+    });
     static SCRIPT: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
         compiled(&[
             (r#"(?m)^([ \t]*)APPEND(?:\n[ \t]*APPEND)*"#, "${1}pass"),

@@ -29,8 +29,8 @@ pub struct Loosened {
 /// `None` if the source takes the user's list already, or if no patch was found.
 pub fn loosen(question: &Question, tree: &Unpacked, subdir: &str, before: &Inspection) -> Option<Loosened> {
     let wants_several = question.code.as_ref().is_some_and(|code| code.archs().count() > 1);
-    let takes_list =
-        matches!(&before.controls.list, ArchList::Variable(variable) if !(variable.takes_one && wants_several));
+    let takes_list = matches!(&before.controls.list, ArchList::Variable(variable) if !(variable.takes_one && wants_several))
+        && !adds_its_own(question, before);
     if takes_list && before.reading.strays().next().is_none() {
         return None;
     }
@@ -44,6 +44,13 @@ pub fn loosen(question: &Question, tree: &Unpacked, subdir: &str, before: &Inspe
     attempts
         .filter(|own| !takes_list || strays(&own.inspection) < strays(before))
         .min_by_key(|own| strays(&own.inspection))
+}
+
+/// Whether it builds for architectures that were not asked for. Those such as 9.0a serve kernels that need them.
+fn adds_its_own(question: &Question, inspection: &Inspection) -> bool {
+    let codes = question.code.as_ref().zip(inspection.reading.code());
+    codes
+        .is_some_and(|(asked, built)| built.archs().any(|arch| arch.is_plain() && asked.archs().all(|own| own != arch)))
 }
 
 fn attempt(question: &Question, tree: &Unpacked, folder: &str, before: &Inspection, filling: &str) -> Option<Loosened> {
@@ -69,5 +76,5 @@ fn attempt(question: &Question, tree: &Unpacked, folder: &str, before: &Inspecti
     let takes_list = matches!(&inspection.controls.list, ArchList::Variable(variable) if !variable.takes_one);
     let is_unharmed = new.cuda_files() == old.cuda_files() && new.stops.len() <= old.stops.len() && !new.is_cut_short;
     let patch = if patch.is_empty() { patch } else { [HEADER.as_bytes(), &patch].concat() };
-    (takes_list && is_unharmed).then_some(Loosened { patch, inspection })
+    (takes_list && is_unharmed && !adds_its_own(question, &inspection)).then_some(Loosened { patch, inspection })
 }

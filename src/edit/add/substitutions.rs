@@ -24,6 +24,7 @@ pub fn toolkit_path(rest: &str) -> Value {
 pub fn keys(inspection: &Inspection, subdir: &str, entry: &mut Entry) {
     let paths = inspection.needs.fixed_paths.iter().filter(|path| path.variable.is_none());
     let mut all: Vec<Substitution> = paths.map(|path| (path.root.place.clone(), toolkit_path(""))).collect();
+    all.extend(inspection.needs.fixed_compilers.iter().map(|plain| (plain.place.clone(), (&plain.text).into())));
     if inspection.controls.setup.system == BuildSystem::Cmake {
         all.extend(
             [list_from_environment, library_folders, outputs_in_source].iter().flat_map(|find| find(inspection)),
@@ -89,13 +90,14 @@ fn library_folders(inspection: &Inspection) -> Vec<Substitution> {
 /// `install` takes its files from the build's folder.
 pub fn outputs_in_source(inspection: &Inspection) -> Vec<Substitution> {
     static OUTPUT: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"OUTPUT_(PATH|DIRECTORY)\w*[ \t]+"?\$\{\w+_SOURCE_DIR\}"#).expect("the pattern is valid")
+        let pattern = r#"(OUTPUT_(PATH|DIRECTORY)\w*|_BINARY_DIR)[ \t]+"?\$\{\w+_(SOURCE|LIST)_DIR\}"#;
+        Regex::new(pattern).expect("the pattern is valid")
     });
     if inspection.reading.build.install.as_ref().is_some_and(|rule| rule.heeds_prefix) {
         return Vec::new();
     }
     let moved = |place: Place| {
-        let to = place.source().replace("_SOURCE_DIR}", "_BINARY_DIR}");
+        let to = place.source().replace("_SOURCE_DIR}", "_BINARY_DIR}").replace("_LIST_DIR}", "_BINARY_DIR}");
         (place, to.into())
     };
     written(inspection, &OUTPUT).into_iter().map(moved).collect()

@@ -3,9 +3,12 @@
 use super::{
     UNKNOWN,
     machine::Machine,
-    paths::{absolute, split_extension},
+    paths::{absolute, in_source, split_extension},
 };
-use crate::{files::unpacked::base_name, lang::Place};
+use crate::{
+    files::unpacked::{base_name, parent},
+    lang::Place,
+};
 
 /// The files that one compiler builds with the same flags.
 #[derive(Debug, Clone)]
@@ -106,6 +109,16 @@ impl Machine<'_> {
         }
     }
 
+    fn write_in(&mut self, folder: &str) {
+        let Some(name) = in_source(folder).filter(|name| !name.contains(UNKNOWN)) else { return };
+        let next_made = self.made_folders.range(folder.to_owned()..).next();
+        let is_there = self.is_folder(folder) || next_made.is_some_and(|made| made.starts_with(folder));
+        if !is_there {
+            self.build.absent_folders.push(self.said(name));
+            self.made_folders.insert(folder.into());
+        }
+    }
+
     /// A compiler's whole command line.
     pub fn call_compiler(&mut self, program: &str, arguments: &[String], folder: &str) {
         let (mut flags, mut files, mut output) = (Vec::new(), Vec::new(), None);
@@ -129,6 +142,7 @@ impl Machine<'_> {
         if has(&["-M", "-MM", "-E", "--generate-dependencies", "-dryrun", "--dryrun"]) {
             return;
         }
+        output.iter().for_each(|file| self.write_in(parent(&absolute(folder, file))));
         let is_all_cuda =
             has(&["--x=cu", "-x=cu"]) || flags.windows(2).any(|pair| pair[1] == "cu" && pair[0].ends_with("-x"));
         for file in &files {

@@ -1,6 +1,12 @@
 //! The machine that builds, as every reader sees it, and the record of what the build did there.
 
-use std::{borrow::Cow, cell::RefCell, collections::BTreeMap, rc::Rc, sync::Arc};
+use std::{
+    borrow::Cow,
+    cell::RefCell,
+    collections::{BTreeMap, BTreeSet},
+    rc::Rc,
+    sync::Arc,
+};
 
 use foldhash::{HashMap, HashSet};
 use globset::GlobBuilder;
@@ -44,6 +50,8 @@ pub struct Machine<'a> {
     pub make_arguments: BTreeMap<String, String>,
     /// The folders in which CMake has run.
     pub configured: HashSet<String>,
+    /// Those that `mkdir` was given.
+    pub made_folders: BTreeSet<String>,
     pub build: Build,
     /// The statement that is being carried out.
     pub place: Place,
@@ -67,6 +75,7 @@ impl<'a> Machine<'a> {
             environment: setup.environment.clone(),
             make_arguments: BTreeMap::new(),
             configured: HashSet::default(),
+            made_folders: BTreeSet::new(),
             build: Build::default(),
             place: Place { file, span: 0..0 },
             budget: Budget::default(),

@@ -68,6 +68,8 @@ pub struct Build {
     pub packages: Vec<Sought>,
     pub knobs: Vec<Knob>,
     pub products: Vec<Product>,
+    /// Those of the source that a compiler writes to, and that nothing makes. Git keeps no empty folder.
+    pub absent_folders: Vec<Said>,
     /// The target to name, where the default one goes on to run what it has built.
     pub goal_before_run: Option<Said>,
     pub install: Option<InstallRule>,

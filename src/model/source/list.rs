@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, sync::LazyLock};
 
 use regex::Regex;
 
-use super::{Controls, Group, Source, Targets};
+use super::{Controls, Group, Source, Targets, targets::names_gpus};
 use crate::{
     facts::{
         cuda::{Arch, Dialect, GpuCode, PtxPolicy, Toolkit},
@@ -54,6 +54,14 @@ pub struct ListVariable {
     pub is_of_environment: bool,
 }
 
+/// How the code that is built has to match the list that was given.
+#[derive(Clone, Copy)]
+enum Fit {
+    Exact,
+    /// The build may add some of its own architectures, but not all.
+    WithOwn,
+}
+
 impl ListVariable {
     pub fn applied(&self, setup: &Setup, code: &GpuCode) -> Setup {
         let mut code = if self.dialect.controls_ptx() {
@@ -82,15 +90,13 @@ impl Source<'_> {
         else {
             return ArchList::Unknown;
         };
-        let knobs = candidates(build, setup.system, &main.place);
-        let (own, mut of_flags): (Vec<&Knob>, _) = knobs.iter().partition(|knob| !holds_other_flags(knob));
+        let mut knobs = candidates(build, setup.system, &main.place);
         // An argument of make takes the place of all that the makefile puts in the variable.
-        of_flags.retain(|knob| {
-            setup.system != BuildSystem::Make || knob.default.trim().is_empty() && knob.kind == KnobKind::Read
-        });
-        let variables =
-            own.into_iter().chain(of_flags).take(MOST_TRIED).filter_map(|knob| self.form_of(knob, setup, build));
-        match (self.widest(variables, setup), &main.targets) {
+        knobs.retain(|knob| setup.system != BuildSystem::Make || !has_other_flags(knob));
+        knobs.sort_by_key(is_for_flags);
+        knobs.truncate(MOST_TRIED);
+        let best = |fit| self.widest(knobs.iter().filter_map(|knob| self.form_of(knob, setup, build, fit)), setup);
+        match (best(Fit::Exact).or_else(|| best(Fit::WithOwn)), &main.targets) {
             (Some(variable), _) => ArchList::Variable(variable),
             _ if build.is_cut_short => ArchList::Unknown,
             (None, Targets::Listed(_) | Targets::Native) => ArchList::Fixed,
@@ -132,12 +138,12 @@ impl Source<'_> {
         first
     }
 
-    fn form_of(&self, knob: &Knob, setup: &Setup, plain: &Build) -> Option<ListVariable> {
+    fn form_of(&self, knob: &Knob, setup: &Setup, plain: &Build, fit: Fit) -> Option<ListVariable> {
         let is_standard = knob.name.text == CMAKE_ARCHS;
         let forms = FORMS
             .into_iter()
             .filter(|&(dialect, _)| !is_standard || matches!(dialect, Dialect::Cmake | Dialect::Numbers));
-        let forms = forms.filter(|&(dialect, _)| !holds_other_flags(knob) || dialect == Dialect::Gencode);
+        let forms = forms.filter(|&(dialect, _)| !is_for_flags(knob) || dialect == Dialect::Gencode);
         let is_of_environment = knob.kind == KnobKind::Environment && setup.system == BuildSystem::Cmake;
         let mut variables = forms.map(|(dialect, takes_one)| ListVariable {
             name: knob.name.clone(),
@@ -145,12 +151,26 @@ impl Source<'_> {
             takes_one,
             is_of_environment,
         });
+        let own = self.main_code(plain, setup).unwrap_or_default();
         variables.find(|variable| {
-            probes(&setup.toolkit, variable.takes_one).iter().all(|code| self.obeys(variable, code, setup, plain))
+            let obeys = |code: &GpuCode| {
+                let built = self.built_with(variable, code, setup, plain);
+                built.is_some_and(|built| fit.holds(variable.dialect, code, &built, &own))
+            };
+            probes(&setup.toolkit, variable.takes_one).iter().all(obeys)
         })
     }
 
-    fn obeys(&self, variable: &ListVariable, code: &GpuCode, setup: &Setup, plain: &Build) -> bool {
+    /// That of most files, if the build lists it.
+    fn main_code(&self, build: &Build, setup: &Setup) -> Option<GpuCode> {
+        let mut groups = Group::all(build, &setup.toolkit, self.facts).into_iter();
+        let main = groups.next().filter(|main| groups.all(|other| other.files < main.files || !other.is_general()))?;
+        let Targets::Listed(code) = main.targets else { return None };
+        Some(code)
+    }
+
+    /// `None` if setting the variable harms the build.
+    fn built_with(&self, variable: &ListVariable, code: &GpuCode, setup: &Setup, plain: &Build) -> Option<GpuCode> {
         let mut setup = variable.applied(setup, code);
         // The other variable must not be what gets the list through.
         if variable.name.text != CMAKE_ARCHS {
@@ -158,19 +178,37 @@ impl Source<'_> {
         }
         let build = self.reader.read(&setup);
         let stops_anew = build.stops.iter().any(|stop| plain.stops.iter().all(|old| old.place != stop.place));
-        let mut groups = Group::all(&build, &setup.toolkit, self.facts).into_iter();
-        let main = groups.next().filter(|main| groups.all(|other| other.files < main.files || !other.is_general()));
-        let is_right = |built: &GpuCode| {
-            if variable.dialect.controls_ptx() { built == code } else { built.archs().eq(code.archs()) }
-        };
         let leaks_suffix =
             build.compilations.iter().flat_map(|own| own.values("-D")).any(|value| value.contains("-real"));
         let files = |build: &Build| build.compilations.iter().flat_map(|own| &own.files).collect::<BTreeSet<_>>().len();
-        !stops_anew
-            && files(&build) * 2 > files(plain)
-            && !leaks_suffix
-            && matches!(main, Some(Group { targets: Targets::Listed(built), .. }) if is_right(&built))
+        let loses_flags = setup.system == BuildSystem::Make && !other_flags(plain).is_subset(&other_flags(&build));
+        let is_harmed = stops_anew || files(&build) * 2 <= files(plain) || leaks_suffix || misleads_gcc(&build);
+        self.main_code(&build, &setup).filter(|_| !is_harmed && !(loses_flags && variable.dialect == Dialect::Gencode))
     }
+}
+
+impl Fit {
+    /// `own` is what the build makes when it is given nothing.
+    fn holds(self, dialect: Dialect, given: &GpuCode, built: &GpuCode, own: &GpuCode) -> bool {
+        let [asked, made, own] = [given, built, own].map(|code| code.archs().collect::<BTreeSet<_>>());
+        match self {
+            Self::Exact if dialect.controls_ptx() => built == given,
+            Self::Exact => made == asked,
+            Self::WithOwn => made.is_superset(&asked) && made.is_subset(&(&asked | &own)) && !made.is_superset(&own),
+        }
+    }
+}
+
+/// Those of nvcc that a list of architectures has no bearing on.
+fn other_flags(build: &Build) -> BTreeSet<&str> {
+    let flags = build.cuda().flat_map(|own| &own.flags).map(String::as_str);
+    let is_about_gpus = |flag: &str| names_gpus(flag) || flag.contains("sm_") || flag.contains("ARCH");
+    flags.filter(|flag| flag.starts_with('-') && !is_about_gpus(flag)).collect()
+}
+
+/// A variable such as CFLAGS may serve both compilers.
+fn misleads_gcc(build: &Build) -> bool {
+    build.compilations.iter().any(|own| !own.is_nvcc() && own.flags.iter().any(|flag| flag.starts_with("-gencode")))
 }
 
 /// Two lists that most projects take, so that neither passes by being the default.
@@ -191,14 +229,11 @@ fn candidates(build: &Build, system: BuildSystem, compiled_at: &Place) -> Vec<Kn
     });
     let spells_arch = |knob: &Knob| knob.default.contains("sm_") || knob.default.contains("compute_");
     let is_switch = |knob: &Knob| ["on", "off", "true", "false"].contains(&knob.default.to_ascii_lowercase().as_str());
-    // What a probe of the GPU leaves in the cache is no setting.
-    let is_internal =
-        |knob: &Knob| knob.name.text.starts_with("CMAKE_") || knob.name.text.to_uppercase().contains("DETECT");
     let may_take_it = |knob: &&Knob| {
         !matches!(knob.kind, KnobKind::Feature | KnobKind::Target)
             && (NAME.is_match(&knob.name.text) || spells_arch(knob))
             && !is_switch(knob)
-            && !is_internal(knob)
+            && !knob.name.text.starts_with("CMAKE_")
     };
     let mut knobs: Vec<Knob> = build
         .knobs
@@ -211,7 +246,13 @@ fn candidates(build: &Build, system: BuildSystem, compiled_at: &Place) -> Vec<Kn
         let name = knob.name.text.to_ascii_uppercase();
         // Such as DEFAULT_SMS or GENCODE_SM70: it only feeds the one that is meant.
         let is_part = name.contains("DEFAULT") || name.ends_with(|c: char| c.is_ascii_digit());
-        (is_part, knob.kind != KnobKind::Declared && system == BuildSystem::Cmake, name.contains("FLAG"))
+        // What a probe of the GPU leaves in the cache is seldom meant as a setting.
+        (
+            name.contains("DETECT"),
+            is_part,
+            knob.kind != KnobKind::Declared && system == BuildSystem::Cmake,
+            name.contains("FLAG"),
+        )
     });
     if matches!(system, BuildSystem::Cmake | BuildSystem::Python) {
         let named = build.written(|step| step.find(CMAKE_ARCHS).map(|start| start..start + CMAKE_ARCHS.len()));
@@ -224,11 +265,13 @@ fn candidates(build: &Build, system: BuildSystem, compiled_at: &Place) -> Vec<Kn
     knobs
 }
 
-/// Whether it is meant for all of nvcc's flags, or has some that are not about GPUs.
-fn holds_other_flags(knob: &Knob) -> bool {
+/// Whether it is meant for all of nvcc's flags.
+fn is_for_flags(knob: &Knob) -> bool {
     let name = knob.name.text.to_ascii_uppercase();
-    let is_other = |word: &str| word.starts_with('-') && !["arch", "code"].iter().any(|part| word.contains(part));
-    let is_for_flags = ["FLAGS", "OPT"].iter().any(|word| name.contains(word))
-        && !["ARCH", "CODE", "SM"].iter().any(|word| name.contains(word));
-    is_for_flags || knob.default.split([' ', ';']).any(is_other)
+    let has_one_of = |words: &[&str]| words.iter().any(|word| name.contains(word));
+    has_one_of(&["FLAGS", "OPT"]) && !has_one_of(&["ARCH", "CODE", "SM"]) || has_other_flags(knob)
+}
+
+fn has_other_flags(knob: &Knob) -> bool {
+    knob.default.split([' ', ';']).any(|word| word.starts_with('-') && !names_gpus(word))
 }

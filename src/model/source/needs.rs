@@ -21,8 +21,8 @@ pub struct Needs {
     /// With its entry, if the table has one.
     pub dependencies: Vec<(Said, Option<Dependency>)>,
     pub fixed_paths: Vec<FixedPath>,
-    /// One release of GCC that it calls by name.
-    pub fixed_compiler: Option<Said>,
+    /// Where it names GCC by a release or a path, each with the plain name.
+    pub fixed_compilers: Vec<Said>,
 }
 
 /// A place for the toolkit that only some machines have.
@@ -39,8 +39,8 @@ static TOOLKIT_ROOT: LazyLock<Regex> = LazyLock::new(|| {
 
 impl Source<'_> {
     pub fn needs(&self, reading: &Reading) -> Needs {
-        let (fixed_paths, fixed_compiler) = (fixed_paths(&reading.build), fixed_compiler(reading));
-        let mut needs = Needs { fixed_paths, fixed_compiler, ..Needs::default() };
+        let (fixed_paths, fixed_compilers) = (fixed_paths(&reading.build), fixed_compilers(&reading.build));
+        let mut needs = Needs { fixed_paths, fixed_compilers, ..Needs::default() };
         let required = reading.build.packages.iter().filter(|package| package.is_required).map(|package| &package.name);
         for name in required.chain(&reading.build.links) {
             match self.library_called(&name.text) {
@@ -110,16 +110,22 @@ fn is_product(name: &Said, build: &Build) -> bool {
     build.products.iter().any(|product| base_name(&product.path.text).starts_with(&start))
 }
 
-fn fixed_compiler(Reading { build, .. }: &Reading) -> Option<Said> {
-    static NAME: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"\bg(cc|\+\+)-[0-9]+(\.[0-9]+)?").expect("the pattern is valid"));
+fn fixed_compilers(build: &Build) -> Vec<Said> {
+    static NAME: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern = r#"(?:^|[\s="'(])((?:/[\w./-]*/)?(gcc|g\+\+)(?:-[0-9]+(?:\.[0-9]+)*)?)(?:$|[\s"')])"#;
+        Regex::new(pattern).expect("the pattern is valid")
+    });
     // One after `-ccbin` does no harm: the recipe's own comes later, and wins.
-    let called = build.compilations.iter().find_map(|own| NAME.find(&own.program)).map(|name| name.as_str());
-    let place = build.written(|step| {
-        let name = NAME.find(step)?;
-        (Some(name.as_str()) == called || step.contains("_COMPILER ")).then(|| name.range())
-    })?;
-    Some(Said { text: place.source().into(), place })
+    let is_called = |name: &str, step: &Place| {
+        build.compilations.iter().any(|own| own.program == name) || step.source().contains("_COMPILER ")
+    };
+    let in_step = |step: &Place| {
+        let found = NAME.captures(step.source())?;
+        let (name, plain) = (found.get(1)?, &found[2]);
+        let place = step.with(step.span.start + name.start()..step.span.start + name.end());
+        (name.as_str() != plain && is_called(name.as_str(), step)).then(|| Said { text: plain.into(), place })
+    };
+    build.steps.iter().filter_map(in_step).collect()
 }
 
 /// Those that reach a compiler's command line.

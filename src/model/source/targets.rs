@@ -50,7 +50,9 @@ impl Targets {
                 every(toolkit, facts, |arch| arch.dotted().ends_with(".0") || toolkit.archs.iter().min() == Some(&arch))
             }
             Some(named) if named.contains(UNKNOWN) => return Self::Unknown,
-            _ if compilation.flags.iter().any(|flag| is_stray_arch(flag, compilation)) => return Self::Malformed,
+            _ if compilation.flags.iter().any(|flag| is_stray_arch(flag, compilation) || is_run_together(flag)) => {
+                return Self::Malformed;
+            }
             _ => match Dialect::Gencode.parse(&compilation.flags.join(" "), &facts.gpus) {
                 Ok(code) => code,
                 Err(_) => return Self::Malformed,
@@ -83,6 +85,19 @@ impl Targets {
 fn is_stray_arch(flag: &str, compilation: &Compilation) -> bool {
     let follows_option = |option| compilation.values(option).any(|value| value == flag);
     flag.starts_with("sm_") && !["-arch", "--gpu-architecture", "-code", "--gpu-code"].into_iter().any(follows_option)
+}
+
+/// Flags in one pair of quotes reach nvcc as one argument.
+fn is_run_together(flag: &str) -> bool {
+    flag.trim().contains(' ') && flag.split(' ').any(names_gpus)
+}
+
+/// Whether the word is an option of nvcc's that chooses GPU code, or the value of one.
+pub(super) fn names_gpus(word: &str) -> bool {
+    const STARTS: [&str; 9] =
+        ["arch", "code", "gencode", "generate-code", "gpu-architecture", "gpu-code", "sm_", "compute_", "lto_"];
+    let name = word.trim_start_matches(['-', '"', '\'']).split('=').next().unwrap_or_default();
+    STARTS.iter().any(|start| name == *start || start.ends_with('_') && name.starts_with(start))
 }
 
 fn default_code(toolkit: &Toolkit, facts: &Facts) -> GpuCode {

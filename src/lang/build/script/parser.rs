@@ -347,3 +347,24 @@ impl<'a> Parser<'a> {
         Expr::Format(parts)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A loop that takes no token would never end.
+    #[test]
+    fn every_short_run_of_tokens_is_read_to_its_end_or_refused() {
+        let words = "x 1 'a' f'{' ( ) [ ] { } , : ; . * = @ ? \n import from as if else for foreach in while try except \
+                     with def class lambda not";
+        let words: Vec<&str> = words.split(' ').collect();
+        let mut read = 0;
+        for number in 0..words.len().pow(3) {
+            let text = [0, 1, 2].map(|digit| words[number / words.len().pow(digit) % words.len()]).join(" ");
+            let file = Arc::new(SourceFile::new("script", text));
+            read += [Syntax::Python, Syntax::Meson].into_iter().filter(|&syntax| parse(&file, syntax).is_ok()).count();
+        }
+        assert!(read > 0);
+        assert!(parse(&Arc::new(SourceFile::new("setup.py", "import import".into())), Syntax::Python).is_err());
+    }
+}

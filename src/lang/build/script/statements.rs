@@ -249,7 +249,7 @@ impl Parser<'_> {
         let mut kinds = Vec::new();
         self.take("(");
         while !self.take("*") && !self.ends_expression() {
-            let path = self.dotted_name()?;
+            let path = self.dotted_name().filter(|path| !path.is_empty())?;
             let top = path.split('.').next()?;
             let (name, path) = if self.take("as") { (self.name()?, path.as_str()) } else { (top.into(), top) };
             let import =

@@ -18,8 +18,7 @@ use crate::{
 
 /// They only run the rest of their line.
 const WRAPPERS: [&str; 7] = ["ccache", "sccache", "time", "env", "nice", "exec", "sudo"];
-const SILENT: [&str; 14] =
-    ["mkdir", "rm", "cp", "mv", "ln", "touch", "chmod", "install", "strip", "ranlib", "set", "export", "true", ":"];
+const SILENT: [&str; 12] = ["rm", "cp", "mv", "ln", "touch", "chmod", "strip", "ranlib", "set", "export", "true", ":"];
 const GPU_PROBES: [&str; 5] = ["nvidia-smi", "__nvcc_device_query", "deviceQuery", "nvptx-arch", "lspci"];
 
 impl Shell<'_, '_> {
@@ -33,6 +32,10 @@ impl Shell<'_, '_> {
             _ if WRAPPERS.contains(&name) => {
                 let is_own = |word: &&String| word.contains('=') || WRAPPERS.contains(&base_name(word));
                 self.execute(&arguments[arguments.iter().take_while(is_own).count()..], input)
+            }
+            "mkdir" | "install" => {
+                self.machine.made_folders.extend(operands.iter().map(|path| absolute(&self.folder, path)));
+                Output::status(true)
             }
             _ if SILENT.contains(&name) => Output::status(true),
             _ if GPU_PROBES.contains(&name) && self.machine.probe_gpu() => Output::unknown(),
