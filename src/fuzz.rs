@@ -139,7 +139,13 @@ fn source(name: &str, bytes: &[u8]) {
         _ => {}
     }
     tree.write(name, bytes.into());
-    let question = Question { facts: &FACTS, toolkit: FACTS.toolkits.newest().clone(), gpus: Vec::new(), code: None };
+    let question = Question {
+        facts: &FACTS,
+        toolkit: FACTS.toolkits.newest().clone(),
+        gpus: Vec::new(),
+        code: None,
+        spares_parts: true,
+    };
     if let Ok(inspection) = question.inspect(&tree, "") {
         report::text(&inspection.report.findings, Some(60));
     }

@@ -25,6 +25,8 @@ pub struct Question<'a> {
     pub gpus: Vec<Request>,
     /// `None` leaves the source to its own default.
     pub code: Option<GpuCode>,
+    /// Whether its tests and the like are turned off, as for a package.
+    pub spares_parts: bool,
 }
 
 pub struct Inspection {
@@ -55,7 +57,7 @@ impl<'a> Question<'a> {
         if let Some(arch) = lacked(&toolkit) {
             bail!("CUDA {} cannot compile for {}", toolkit.version, arch.dotted());
         }
-        Ok(Self { facts, toolkit, gpus, code })
+        Ok(Self { facts, toolkit, gpus, code, spares_parts: false })
     }
 
     pub fn inspect(&self, tree: &Unpacked, folder: &str) -> Result<Inspection> {
@@ -86,6 +88,7 @@ impl<'a> Question<'a> {
     }
 
     fn read(&self, source: &Source, controls: Controls) -> Inspection {
+        let controls = if self.spares_parts { source.without_spare_parts(controls) } else { controls };
         let reading = source.read(controls.setup_for(self.code.as_ref()), self.code.as_ref());
         let mut findings =
             SourceChecker::run(Command::Inspect, self.facts, &reading, Some(&controls), self.code.as_ref());

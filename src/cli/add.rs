@@ -2,6 +2,7 @@ use anyhow::Result;
 
 use super::{Outcome, archives::progress_bar, project::SpecArgs, terminal};
 use crate::{
+    base::invalid::listed,
     edit::add::{Addition, Wish},
     project::Address,
     report::Severity,
@@ -45,14 +46,14 @@ impl Args {
             addition.write()?;
         }
         terminal::result(&addition.text)?;
-        if let Some((_, patch)) = addition.patch.as_ref().filter(|_| self.dry_run) {
+        for (_, patch) in addition.patches.iter().filter(|_| self.dry_run) {
             terminal::diff(&[b"\n", &patch[..]].concat())?;
         }
         addition.findings.retain(|finding| finding.severity > Severity::Note);
         terminal::warn(&addition.findings);
         if !self.dry_run {
-            let patch =
-                addition.patch.as_ref().map(|(path, _)| format!(", with {}", path.display())).unwrap_or_default();
+            let paths = listed(addition.patches.iter().map(|(path, _)| path.display()), "and");
+            let patch = if addition.patches.is_empty() { String::new() } else { format!(", with {paths}") };
             let first = if addition.missing.is_empty() { "" } else { "see to what is left to do, then " };
             terminal::status(&format!(
                 "added {} to {}{patch}; {first}run `cudapack generate`",

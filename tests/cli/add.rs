@@ -176,7 +176,7 @@ demo: main.cu
 }
 
 #[test]
-fn a_compiler_of_one_release_is_substituted_and_a_folder_that_nothing_makes_is_to_do() {
+fn a_compiler_of_one_release_is_substituted_and_a_folder_that_nothing_makes_is_made() {
     let makefile = "CXX = /usr/bin/g++-9
 demo: main.cu
 \tmkdir -p obj/gpu
@@ -185,8 +185,8 @@ demo: main.cu
 ";
     let scratch = project(&[("Makefile", makefile)]);
     let run = scratch.cudapack(&["add", "demo-1.2"]).exits(0);
-    run.says("from = \"/usr/bin/g++-9\", to = \"g++\"").says("it writes to bin/ (Makefile:5)");
-    assert!(!scratch.read("cudapack.toml").contains("obj/"));
+    run.says("from = \"/usr/bin/g++-9\", to = \"g++\"");
+    assert!(scratch.read("patches/demo-makefile.patch").ends_with("obj/main.o\n+\n+$(shell mkdir -p bin)\n"));
 }
 
 #[test]
@@ -198,4 +198,38 @@ add_executable(demo main.cu)
 ";
     let run = project(&[("CMakeLists.txt", build)]).cudapack(&["add", "demo-1.2"]).exits(0);
     run.says("to = \"_BINARY_DIR ${CMAKE_BINARY_DIR}\"").says("install.bin = [\"bin/demo\"]");
+}
+
+#[test]
+fn cmake_is_told_what_keeps_both_distributions_to_upstreams_build() {
+    let build = "cmake_minimum_required(VERSION 2.8.12)
+project(demo)
+find_package(CUDA REQUIRED)
+set(CUDA_NVCC_FLAGS -arch=sm_52)
+set(EXECUTABLE_OUTPUT_PATH ${CMAKE_BINARY_DIR}/${CMAKE_BUILD_TYPE})
+cuda_add_library(kernels main.cu)
+cuda_add_executable(demo main.cu)
+";
+    let run = project(&[("CMakeLists.txt", build)]).cudapack(&["add", "demo-1.2"]).exits(0);
+    let run = run.says("arch-variable = \"CUDA_NVCC_FLAGS\" ").says("options.CMAKE_POLICY_VERSION_MINIMUM = \"3.5\"");
+    run.says("options.BUILD_SHARED_LIBS = false").says("install.bin = [\"Rel*/demo\"]");
+}
+
+#[test]
+fn tests_are_turned_off_unless_they_are_all_its_cuda_code() {
+    let build = |library: &str| {
+        format!(
+            "project(demo CUDA)\ninclude(CTest)\nadd_library(demo {library})\nif(BUILD_TESTING)
+FetchContent_Declare(judge URL https://example.org/judge.zip)\nFetchContent_MakeAvailable(judge)
+add_executable(check main.cu)\nendif()\n"
+        )
+    };
+    for (library, is_off) in [("SHARED main.cu", true), ("INTERFACE", false)] {
+        let entry = project(&[("CMakeLists.txt", &build(library))]).cudapack(&["add", "demo-1.2"]).exits(0).stdout;
+        assert_eq!(
+            (entry.contains("options.BUILD_TESTING = false"), entry.contains("downloads")),
+            (is_off, !is_off),
+            "{entry}"
+        );
+    }
 }

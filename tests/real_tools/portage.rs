@@ -52,9 +52,15 @@ impl<'a> Portage<'a> {
         let mut links = vec![
             ("share".to_owned(), tools::path("python/share")),
             ("etc/portage/make.profile".into(), scratch.path("gentoo/profiles/default")),
-            ("opt/cuda".into(), tools::path(&format!("cuda-{cuda}"))),
             ("tools/gtar".into(), "/usr/bin/tar".into()),
         ];
+        // As Gentoo lays the toolkit out.
+        let target = "targets/x86_64-linux";
+        let folders = [("include", format!("{target}/include")), ("lib64", format!("{target}/lib"))];
+        for (name, real) in folders.into_iter().chain(["bin", "lib", "nvvm", "targets"].map(|name| (name, name.into())))
+        {
+            links.push((format!("opt/cuda/{name}"), tools::path(&format!("cuda-{cuda}/{real}"))));
+        }
         for driver in ["gcc", "g++"] {
             links.push((format!("usr/{CHOST}/gcc-bin/12/{driver}"), format!("/usr/bin/{driver}-12").into()));
             links.push((format!("tools/{CHOST}-{driver}-11"), format!("/usr/bin/{driver}-11").into()));

@@ -112,3 +112,41 @@ fn the_readmes_first_example_builds() {
     portage.run("overlays/gentoo/sci-libs/heat/heat-1.2.ebuild", "install", &[]).exits(0);
     assert_eq!(gpu_code(&scratch, &portage.image("sci-libs/heat-1.2").join("bin/heat")), "compute_86 sm_80 sm_86");
 }
+
+#[test]
+fn builds_that_count_on_their_authors_machine_are_made_to_work() {
+    let host = "#include <cuda_runtime.h>\nvoid start();\nint main() { start(); return cudaDeviceSynchronize(); }\n";
+    let builds = [
+        (
+            "Makefile",
+            "LDFLAGS += -lcudart\ndemo: k.cu host.cpp\n\tnvcc $(CXXFLAGS) $^ -o out $(LDFLAGS)\n\tmv out $@\n",
+        ),
+        (
+            "Makefile",
+            "all: kernels link\nkernels:\n\tnvcc -c k.cu -o obj/k.o\nlink:\n\tg++-5 host.cpp obj/k.o -o demo -lcudart\n",
+        ),
+        (
+            "CMakeLists.txt",
+            "cmake_minimum_required(VERSION 3.20)\nproject(demo CXX CUDA)\nadd_library(kernels k.cu)\n\
+             add_executable(demo host.cpp)\ntarget_link_libraries(demo kernels)\ninstall(TARGETS demo)\n\
+             target_include_directories(demo PRIVATE ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})\n",
+        ),
+    ];
+    for (name, text) in builds {
+        let scratch = Scratch::new();
+        scratch.write("demo-1.0/k.cu", "__global__ void k() {}\nvoid start() { k<<<1, 1>>>(); }\n");
+        scratch.write("demo-1.0/host.cpp", host);
+        scratch.write(&format!("demo-1.0/{name}"), text);
+        scratch.write("cudapack.toml", SPEC);
+        scratch.cudapack(&["add", "demo-1.0"]).exits(0);
+        scratch.cudapack(&["generate"]).exits(0);
+        let portage = Portage::new(&scratch, "12.8");
+        let flags = [("CXXFLAGS", "-O2 -pipe -Werror=strict-aliasing"), ("LDFLAGS", "-Wl,-O1")];
+        portage.run("overlays/gentoo/sci-libs/demo/demo-1.0.ebuild", "install", &flags).exits(0);
+        assert_eq!(
+            gpu_code(&scratch, &portage.image("sci-libs/demo-1.0").join("bin/demo")),
+            "compute_86 sm_80 sm_86",
+            "{text}"
+        );
+    }
+}

@@ -39,8 +39,9 @@ pub fn keys(inspection: &Inspection, subdir: &str, entry: &mut Entry) {
     // Those have taken in the static libraries.
     let libraries = if programs.is_empty() && shared.is_empty() { named(&|_| true) } else { shared };
     for (key, products, ending) in [("install.bin", &programs, ""), ("install.lib", &libraries, "*")] {
-        let paths =
-            products.iter().filter_map(|product| Some(relative(folder_of(product)?, &product.path.text) + ending));
+        let paths = products.iter().filter_map(|product| {
+            Some(any_build_type(&relative(folder_of(product)?, &product.path.text), system) + ending)
+        });
         entry.set_list(
             key,
             paths,
@@ -54,4 +55,10 @@ pub fn keys(inspection: &Inspection, subdir: &str, entry: &mut Entry) {
         (true, false) => entry.miss("list its headers in `install.include`."),
         (false, _) => {}
     }
+}
+
+/// CMake's is Release in Nix, and RelWithDebInfo on Gentoo.
+fn any_build_type(path: &str, system: BuildSystem) -> String {
+    let spellings = ["Release", "release", "RELEASE"].into_iter().filter(|_| system == BuildSystem::Cmake);
+    spellings.fold(path.into(), |path, word| path.replace(&format!("{word}/"), &format!("{}*/", &word[..3])))
 }

@@ -6,9 +6,9 @@ use anyhow::{Context, Result};
 use toml_edit::Key;
 
 use super::{
-    Wish,
+    NewPatch, Wish,
     entry::{Entry, origins, table},
-    install, loosen, substitutions,
+    install, loosen, options, substitutions,
 };
 use crate::{
     base::Version,
@@ -38,8 +38,8 @@ pub struct Keys<'a> {
 }
 
 impl Keys<'_> {
-    /// `patched` is the inspection after the patch `patch`.
-    pub fn entry(&self, patched: Option<&Inspection>, patch: Option<&str>) -> Result<Entry> {
+    /// `patched` is the inspection once the list gets through.
+    pub(super) fn entry(&self, patched: Option<&Inspection>, patches: &[NewPatch]) -> Result<Entry> {
         let mut entry = Entry::default();
         self.about(&mut entry)?;
         self.source(&mut entry)?;
@@ -48,9 +48,12 @@ impl Keys<'_> {
         }
         let Inspection { controls, reading, .. } = self.original;
         entry.set("build", controls.setup.system.to_string(), &controls.top_file);
-        self.list(patched, patch, &mut entry);
+        let reasons: Vec<&str> = patches.iter().map(|patch| patch.reason).collect();
+        entry.set_list("patches", patches.iter().map(|patch| &patch.path), reasons.join("; "));
+        self.list(patched, &mut entry);
         self.switches(&mut entry);
         self.path_variables(&mut entry);
+        options::keys(self.original, &mut entry);
         substitutions::keys(self.original, self.wish.subdir, &mut entry);
         self.dependencies(&mut entry);
         self.python(&reading.build.about, &mut entry);
@@ -124,7 +127,7 @@ impl Keys<'_> {
         Ok(())
     }
 
-    fn list(&self, patched: Option<&Inspection>, patch: Option<&str>, entry: &mut Entry) {
+    fn list(&self, patched: Option<&Inspection>, entry: &mut Entry) {
         let (before, after) = (&self.original.controls.list, &patched.unwrap_or(self.original).controls.list);
         let ArchList::Variable(variable) = after else {
             entry.miss(match before {
@@ -138,7 +141,6 @@ impl Keys<'_> {
             }
             return;
         };
-        entry.set_list("patches", patch, "the source's own list is fixed");
         let name = &variable.name.text;
         let is_standard = name == "CMAKE_CUDA_ARCHITECTURES" && variable.dialect == crate::facts::cuda::Dialect::Cmake
             || self.original.controls.setup.system == BuildSystem::Python
@@ -267,10 +269,6 @@ impl Keys<'_> {
                 "the build downloads something ({}), which no sandbox allows.",
                 origins([&download.place])
             ));
-        }
-        for folder in reading.build.absent_folders.iter().take(3) {
-            let place = origins([&folder.place]);
-            entry.miss(format!("it writes to {}/ ({place}), which is not there; make that in a patch.", folder.text));
         }
         let absent = reading.unknown.iter().find(|unknown| unknown.why == Why::NotInSource);
         match absent {

@@ -2,11 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use similar::TextDiff;
-
-use super::lists::edits;
+use super::{lists::edits, patch::Patch};
 use crate::{
-    base::text::{self, SourceFile},
+    base::text::SourceFile,
     check::inspect::{Inspection, Question},
     facts::upstream::BuildSystem,
     files::unpacked::{Unpacked, joined},
@@ -15,14 +13,15 @@ use crate::{
 
 pub use crate::model::source::NVCCS_OWN;
 
-const HEADER: &str = "Let the packager choose the GPU architectures.\n\n";
+const HEADER: &str = "Let the packager choose the GPU architectures.";
 /// What NVIDIA's own makefiles call it.
 const FOR_MAKE: &str = "$(NVCC_GENCODE)";
 const FOR_FIND_CUDA: &str = "${CUDA_NVCC_FLAGS}";
 
 pub struct Loosened {
-    /// Empty if the source needs none.
-    pub patch: Vec<u8>,
+    /// `None` if the source needs none.
+    pub patch: Option<Vec<u8>>,
+    pub tree: Unpacked,
     pub inspection: Inspection,
 }
 
@@ -56,25 +55,15 @@ fn adds_its_own(question: &Question, inspection: &Inspection) -> bool {
 fn attempt(question: &Question, tree: &Unpacked, folder: &str, before: &Inspection, filling: &str) -> Option<Loosened> {
     let files: BTreeMap<&str, &SourceFile> =
         before.reading.build.steps.iter().map(|step| (&*step.file.path, &*step.file)).collect();
-    let (mut patched, mut patch) = (tree.clone(), Vec::new());
-    for (path, file) in files {
-        let edits = edits(file, filling);
-        // Patches are applied in the build's folder.
-        let Some(inner) = std::path::Path::new(path).strip_prefix(folder).ok().filter(|_| !edits.is_empty()) else {
-            continue;
-        };
-        let old = tree
-            .bytes(path)
-            .filter(|bytes| text::marked_encoding(bytes).is_none_or(|own| own == encoding_rs::UTF_8))?;
-        let new = text::edited(&old, &edits);
-        let (from, to) = (format!("a/{}", inner.display()), format!("b/{}", inner.display()));
-        TextDiff::from_lines(&old[..], &new[..]).unified_diff().header(&from, &to).to_writer(&mut patch).ok()?;
-        patched.write(path, new.into());
-    }
-    let inspection = question.inspect_for_any_variable(&patched, folder, before.controls.setup.system)?;
+    let mut patch = Patch::new(tree, folder);
+    files.into_iter().try_for_each(|(path, file)| patch.edit(path, &edits(file, filling)))?;
+    let inspection = question.inspect_for_any_variable(&patch.tree, folder, before.controls.setup.system)?;
     let (old, new) = (&before.reading.build, &inspection.reading.build);
     let takes_list = matches!(&inspection.controls.list, ArchList::Variable(variable) if !variable.takes_one);
     let is_unharmed = new.cuda_files() == old.cuda_files() && new.stops.len() <= old.stops.len() && !new.is_cut_short;
-    let patch = if patch.is_empty() { patch } else { [HEADER.as_bytes(), &patch].concat() };
-    (takes_list && is_unharmed && !adds_its_own(question, &inspection)).then_some(Loosened { patch, inspection })
+    (takes_list && is_unharmed && !adds_its_own(question, &inspection)).then_some(Loosened {
+        patch: patch.text(HEADER),
+        tree: patch.tree,
+        inspection,
+    })
 }

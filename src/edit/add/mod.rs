@@ -5,6 +5,9 @@ mod install;
 mod keys;
 mod lists;
 mod loosen;
+mod makefiles;
+mod options;
+mod patch;
 mod substitutions;
 
 use std::{
@@ -19,8 +22,9 @@ use self::{keys::Keys, loosen::Loosened};
 use super::init::Starter;
 use crate::{
     base::text::{self, Edit, SourceFile},
-    check::inspect::Question,
-    files::output,
+    check::inspect::{Inspection, Question},
+    facts::upstream::BuildSystem,
+    files::{output, unpacked::Unpacked},
     lang::build::is_template,
     project::{
         Address, Project,
@@ -43,8 +47,8 @@ pub struct Addition {
     pub spec: PathBuf,
     /// What is appended to the spec.
     pub text: String,
-    /// With its path.
-    pub patch: Option<(PathBuf, Vec<u8>)>,
+    /// Each with its path.
+    pub patches: Vec<(PathBuf, Vec<u8>)>,
     /// What the user still has to see to.
     pub missing: Vec<String>,
     /// What stands in the way once the patch is applied.
@@ -52,6 +56,13 @@ pub struct Addition {
     /// The spec as it was read, and `None` if there is none yet.
     before: Option<Vec<u8>>,
     after: Vec<u8>,
+}
+
+struct NewPatch {
+    /// From the spec's folder.
+    path: String,
+    reason: &'static str,
+    text: Vec<u8>,
 }
 
 impl Addition {
@@ -64,7 +75,7 @@ impl Addition {
         );
         let name = package_name(wish, project)?;
         let (tree, hash) = wish.address.open(progress)?;
-        let question = Question::of(project)?;
+        let question = Question { spares_parts: true, ..Question::of(project)? };
         let inspection =
             question.inspect(&tree, wish.subdir).with_context(|| format!("cannot add {}", wish.address))?;
         let is_known = project.facts.upstream(&name).is_some();
@@ -74,20 +85,19 @@ impl Addition {
             wish.address
         );
         let loosened = if is_known { None } else { loosen::loosen(&question, &tree, wish.subdir, &inspection) };
-        let patch_name = format!("patches/{name}-architectures.patch");
-        let (patch, patched) = loosened.map(|Loosened { patch, inspection }| (patch, inspection)).unzip();
+        let patches = if is_known { Vec::new() } else { patches(&name, wish, (&tree, &inspection), loosened.as_ref()) };
+        let patched = loosened.map(|loosened| loosened.inspection);
         let keys = Keys { project, wish, hash, is_known, original: &inspection, question: &question, tree: &tree };
-        let entry = keys
-            .entry(patched.as_ref(), patch.as_ref().filter(|patch| !patch.is_empty()).map(|_| patch_name.as_str()))?;
+        let entry = keys.entry(patched.as_ref(), &patches)?;
         let (text, missing) = (entry.text(&name), entry.missing);
-        let patch = patch.filter(|patch| !patch.is_empty()).map(|patch| (project.spec.folder.join(&patch_name), patch));
+        let patches = patches.into_iter().map(|patch| (project.spec.folder.join(patch.path), patch.text)).collect();
         let before = project.path.as_deref().map(text::read_bytes).transpose()?;
         let after = appended(before.as_deref(), &text, project, &spec)?;
         let findings = patched.unwrap_or(inspection).report.findings;
-        Ok(Self { name, spec, text, patch, missing, findings, before, after })
+        Ok(Self { name, spec, text, patches, missing, findings, before, after })
     }
 
-    /// The patch comes first, so that the spec never names one that is not there.
+    /// The patches come first, so that the spec never names one that is not there.
     pub fn write(&self) -> Result<()> {
         let _one_run_at_a_time = output::exclusive(&Path::new(".").join(self.spec.parent().unwrap_or(Path::new(""))))?;
         ensure!(
@@ -95,12 +105,14 @@ impl Addition {
             "{} was changed meanwhile; run this again",
             self.spec.display()
         );
-        if let Some((path, patch)) = &self.patch {
+        for (path, patch) in &self.patches {
             ensure!(
                 fs::read(path).ok().is_none_or(|old| old == *patch),
                 "{} exists already; move it away",
                 path.display()
             );
+        }
+        for (path, patch) in &self.patches {
             path.parent()
                 .map(fs::create_dir_all)
                 .transpose()
@@ -109,6 +121,20 @@ impl Addition {
         }
         output::replace_file(&self.spec, &self.after)
     }
+}
+
+fn patches(name: &str, wish: &Wish, original: (&Unpacked, &Inspection), loosened: Option<&Loosened>) -> Vec<NewPatch> {
+    let (tree, inspection) = loosened.map_or(original, |own| (&own.tree, &own.inspection));
+    let is_make = inspection.controls.setup.system == BuildSystem::Make;
+    let for_make = is_make.then(|| makefiles::patch(tree, wish.subdir, &inspection.reading.build)).flatten();
+    let all = [
+        ("architectures", "the source's own list is fixed", loosened.and_then(|own| own.patch.clone())),
+        ("makefile", "its makefile fails in a fresh copy, or under make -j", for_make),
+    ];
+    let new = |(topic, reason, text): (_, _, Option<_>)| {
+        Some(NewPatch { path: format!("patches/{name}-{topic}.patch"), reason, text: text? })
+    };
+    all.into_iter().filter_map(new).collect()
 }
 
 fn package_name(wish: &Wish, project: &Project) -> Result<String> {

@@ -3,7 +3,7 @@
 use super::{
     UNKNOWN,
     machine::Machine,
-    paths::{absolute, in_source, split_extension},
+    paths::{absolute, in_source, relative, split_extension},
 };
 use crate::{
     files::unpacked::{base_name, parent},
@@ -33,6 +33,22 @@ pub enum Language {
 
 /// Options whose value is the next word, and may look like a file to compile.
 const WITH_A_FILE: [&str; 7] = ["-o", "--output-file", "-include", "--pre-include", "-MF", "-MT", "-MQ"];
+
+const WITHOUT_LINKING: [&str; 13] = [
+    "-c",
+    "-dc",
+    "--compile",
+    "--device-c",
+    "-dlink",
+    "--device-link",
+    "-S",
+    "-ptx",
+    "--ptx",
+    "-cubin",
+    "--cubin",
+    "-fatbin",
+    "--fatbin",
+];
 
 impl Language {
     pub fn of(file: &str) -> Option<Self> {
@@ -66,6 +82,14 @@ impl Compilation {
             "1y" => Some(14),
             year => year.parse().ok(),
         }
+    }
+
+    /// Whether it may find the toolkit's files of the kind that `option`, `-I` or `-L`, is for.
+    pub fn is_led_to_toolkit(&self, option: &str) -> bool {
+        let mut folders = self.values(option).chain(self.values("-isystem"));
+        let is_toolkits =
+            |folder: &str| folder.starts_with('/') && in_source(folder).is_none() && folder.contains("cuda");
+        self.is_nvcc() || self.flags.iter().any(|flag| flag.contains(UNKNOWN)) || folders.any(is_toolkits)
     }
 
     pub fn has_unknown_flag(&self) -> bool {
@@ -109,12 +133,15 @@ impl Machine<'_> {
         }
     }
 
-    fn write_in(&mut self, folder: &str) {
-        let Some(name) = in_source(folder).filter(|name| !name.contains(UNKNOWN)) else { return };
+    /// `folder` is noted as it is reached from `here`.
+    fn write_in(&mut self, folder: &str, here: &str) {
+        if in_source(folder).is_none_or(|name| name.contains(UNKNOWN)) {
+            return;
+        }
         let next_made = self.made_folders.range(folder.to_owned()..).next();
         let is_there = self.is_folder(folder) || next_made.is_some_and(|made| made.starts_with(folder));
         if !is_there {
-            self.build.absent_folders.push(self.said(name));
+            self.build.absent_folders.push(self.said(relative(here, folder)));
             self.made_folders.insert(folder.into());
         }
     }
@@ -134,7 +161,7 @@ impl Machine<'_> {
                     self.link(word)
                 }
                 _ if !word.starts_with('-') && Language::of(word).is_some() => files.push(word.clone()),
-                _ if [".o", ".a", ".so"].contains(&split_extension(word).1) => {}
+                _ if [".o", ".a", ".so"].contains(&split_extension(word).1) => self.objects_taken += 1,
                 _ => flags.push(word.clone()),
             }
         }
@@ -142,7 +169,7 @@ impl Machine<'_> {
         if has(&["-M", "-MM", "-E", "--generate-dependencies", "-dryrun", "--dryrun"]) {
             return;
         }
-        output.iter().for_each(|file| self.write_in(parent(&absolute(folder, file))));
+        output.iter().for_each(|file| self.write_in(parent(&absolute(folder, file)), folder));
         let is_all_cuda =
             has(&["--x=cu", "-x=cu"]) || flags.windows(2).any(|pair| pair[1] == "cu" && pair[0].ends_with("-x"));
         for file in &files {
@@ -154,21 +181,9 @@ impl Machine<'_> {
         if files.is_empty() {
             self.compile(program, Language::None, folder, &flags, &[]);
         }
-        if !has(&[
-            "-c",
-            "-dc",
-            "--compile",
-            "--device-c",
-            "-dlink",
-            "--device-link",
-            "-S",
-            "-ptx",
-            "--ptx",
-            "-cubin",
-            "--cubin",
-            "-fatbin",
-            "--fatbin",
-        ]) {
+        if has(&WITHOUT_LINKING) {
+            self.objects_made += 1;
+        } else {
             let is_program = !has(&["-shared", "--shared", "-lib", "--lib"]);
             self.produce(&absolute(folder, output.map_or("a.out", String::as_str)), is_program);
         }

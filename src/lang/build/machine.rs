@@ -52,6 +52,9 @@ pub struct Machine<'a> {
     pub configured: HashSet<String>,
     /// Those that `mkdir` was given.
     pub made_folders: BTreeSet<String>,
+    /// How many calls of a compiler have made objects, and how many have taken some.
+    pub objects_made: usize,
+    pub objects_taken: usize,
     pub build: Build,
     /// The statement that is being carried out.
     pub place: Place,
@@ -76,6 +79,8 @@ impl<'a> Machine<'a> {
             make_arguments: BTreeMap::new(),
             configured: HashSet::default(),
             made_folders: BTreeSet::new(),
+            objects_made: 0,
+            objects_taken: 0,
             build: Build::default(),
             place: Place { file, span: 0..0 },
             budget: Budget::default(),
@@ -208,6 +213,14 @@ impl<'a> Machine<'a> {
         let is_new = self.build.links.iter().all(|link| link.text != name);
         if is_new && !name.starts_with('-') && !name.contains('/') {
             self.build.links.extend(self.known(name));
+        }
+    }
+
+    /// What `mv` does to a product. `to` may be a folder.
+    pub fn move_product(&mut self, from: &str, to: &str) {
+        let is_folder = self.is_folder(to) || self.made_folders.contains(to);
+        if let Some(product) = self.build.products.iter_mut().find(|product| product.path.text == from) {
+            product.path.text = if is_folder { absolute(to, base_name(from)) } else { to.into() };
         }
     }
 

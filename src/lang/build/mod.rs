@@ -70,6 +70,12 @@ pub struct Build {
     pub products: Vec<Product>,
     /// Those of the source that a compiler writes to, and that nothing makes. Git keeps no empty folder.
     pub absent_folders: Vec<Said>,
+    /// A rule of make that links objects without waiting for them.
+    pub race: Option<Place>,
+    /// The first library of CMake's that is neither static nor shared by its own word.
+    pub untyped_library: Option<Place>,
+    /// The oldest release of CMake whose behaviour a file asks for.
+    pub oldest_policies: Option<Said>,
     /// The target to name, where the default one goes on to run what it has built.
     pub goal_before_run: Option<Said>,
     pub install: Option<InstallRule>,

@@ -11,8 +11,15 @@ use crate::{
     report::Why,
 };
 
-const PLUMBING: &[&str] =
-    &["--compiler-bindir", "--include-path", "--system-include", "--library-path", "--library", "--verbose"];
+const PLUMBING: &[&str] = &[
+    "--compiler-bindir",
+    "--include-path",
+    "--system-include",
+    "--library-path",
+    "--library",
+    "--verbose",
+    "--forward-unknown-to-host-compiler",
+];
 
 #[derive(Clone)]
 pub struct Flag {

@@ -21,6 +21,8 @@ pub struct Controls {
     pub others: Vec<(BuildSystem, String)>,
     /// All that have to be on for CUDA.
     pub switches: Vec<Switch>,
+    /// The parts that a package does without, each turned off.
+    pub spared: Vec<Switch>,
     pub list: ArchList,
     /// Where it asks for a GPU, if it then builds for the CPU alone on a machine without one.
     pub cpu_only_probe: Option<Place>,
@@ -60,7 +62,14 @@ impl Source<'_> {
             switches.extend(more);
             build = self.reader.read(&setup);
         }
-        Some(Controls { list: self.arch_list(&setup, &build), setup, top_file, others, switches, cpu_only_probe })
+        let list = self.arch_list(&setup, &build);
+        Some(Controls { list, setup, top_file, others, switches, spared: Vec::new(), cpu_only_probe })
+    }
+
+    /// Tests often download a framework, or need a submodule that an archive lacks.
+    pub fn without_spare_parts(&self, controls: Controls) -> Controls {
+        let spared = self.spare_parts(&controls.setup);
+        Controls { setup: Switch::all_applied(&spared, &controls.setup), spared, ..controls }
     }
 
     fn candidate(&self, setup: Setup, top_file: &str) -> Candidate {

@@ -234,6 +234,8 @@ fn candidates(build: &Build, system: BuildSystem, compiled_at: &Place) -> Vec<Kn
             && (NAME.is_match(&knob.name.text) || spells_arch(knob))
             && !is_switch(knob)
             && !knob.name.text.starts_with("CMAKE_")
+            // The distributions' build types differ.
+            && !knob.name.text.ends_with("FLAGS_RELEASE")
     };
     let mut knobs: Vec<Knob> = build
         .knobs

@@ -6,6 +6,7 @@ use super::{Break, Group, Refusal, Source, Targets};
 use crate::{
     facts::cuda::GpuCode,
     lang::{
+        Place,
         build::{Build, Compilation, Language, Setup, in_source},
         c::{Certainty, Include, Seen},
     },
@@ -23,6 +24,8 @@ pub struct Reading {
     pub refusals: Vec<Refusal>,
     /// The headers of other packages.
     pub includes: Vec<Include>,
+    /// One of the toolkit's, which the host's compiler is not told how to find.
+    pub unreached_header: Option<Place>,
     pub unknown: Vec<Unknown>,
     pub files: usize,
 }
@@ -34,6 +37,7 @@ pub(super) struct Code<'a> {
     pub asked: Option<&'a GpuCode>,
     pub breaks: Vec<Break>,
     pub includes: Vec<Include>,
+    pub unreached_header: Option<Place>,
     pub unknown: Vec<Unknown>,
     pub files: BTreeSet<String>,
 }
@@ -43,7 +47,8 @@ impl Source<'_> {
         let build = self.reader.read(&setup);
         let contrary = (build.has_guessed && !build.is_exhausted)
             .then(|| self.reader.read(&Setup { is_contrary: true, ..setup.clone() }));
-        let Code { mut breaks, includes, mut unknown, mut files, .. } = self.code(&build, &setup, asked);
+        let Code { mut breaks, includes, unreached_header, mut unknown, mut files, .. } =
+            self.code(&build, &setup, asked);
         if build.is_exhausted {
             breaks.iter_mut().for_each(|one| one.certainty = Certainty::Doubtful);
         }
@@ -63,7 +68,18 @@ impl Source<'_> {
         unknown.sort_by(|a, b| (&a.location.path, &a.what, &a.location).cmp(&(&b.location.path, &b.what, &b.location)));
         unknown.dedup_by(|later, first| later.location.path == first.location.path && later.what == first.what);
         files.extend(build.steps.iter().map(|step| step.file.path.clone()));
-        Reading { setup, build, groups, contrary_groups, breaks, refusals, includes, unknown, files: files.len() }
+        Reading {
+            setup,
+            build,
+            groups,
+            contrary_groups,
+            breaks,
+            refusals,
+            includes,
+            unreached_header,
+            unknown,
+            files: files.len(),
+        }
     }
 
     fn code<'c>(&self, build: &Build, setup: &Setup, asked: Option<&'c GpuCode>) -> Code<'c> {
@@ -95,6 +111,11 @@ impl Source<'_> {
             seen.is_cut_short.then(|| Unknown::new(here(), "some of the code (it is past a limit)", Why::Unreadable)),
         );
         code.files.extend(seen.files.iter().map(|file| file.path.clone()));
+        if code.unreached_header.is_none() && !compilation.is_led_to_toolkit("-I") {
+            let mut sure = seen.includes.iter().filter(|include| include.certainty == Certainty::Sure);
+            code.unreached_header =
+                sure.find(|own| self.facts.api().header(&own.name).is_some()).map(|own| own.place.clone());
+        }
         code.includes.extend(seen.includes);
     }
 }

@@ -106,6 +106,32 @@ impl Source<'_> {
         optional.filter(is_named_by_a_stop).take(MOST_TRIED).filter(mends).cloned().collect()
     }
 
+    /// The options for tests and the like that are on, and without which it still builds something with CUDA.
+    pub(super) fn spare_parts(&self, setup: &Setup) -> Vec<Switch> {
+        const PARTS: [&str; 6] = ["TEST", "TESTS", "TESTING", "BENCHMARKS", "DOC", "DOCS"];
+        let is_part = |knob: &&Knob| {
+            let name = knob.name.text.to_ascii_uppercase();
+            let has_word = |words: &[&str]| name.split(['_', '-']).any(|word| words.contains(&word));
+            knob.kind == KnobKind::Declared
+                && is_true(&knob.default)
+                && has_word(&PARTS)
+                && !has_word(&["NO", "SKIP", "DISABLE", "WITHOUT"])
+        };
+        let (build, off, mut spared) = (self.reader.read(setup), Switch::words(setup.system).1, Vec::new());
+        for knob in build.knobs.iter().filter(is_part).filter(|_| !build.is_exhausted).take(MOST_TRIED) {
+            spared.push(Switch {
+                name: knob.name.clone(),
+                kind: SwitchKind::Option(off.into()),
+                is_on_by_default: false,
+            });
+            let rest = self.reader.read(&Switch::all_applied(&spared, setup));
+            if rest.cuda_files() == 0 || rest.stops.len() > build.stops.len() {
+                spared.pop();
+            }
+        }
+        spared
+    }
+
     /// For a build that compiles CUDA.
     pub(super) fn switch_that_is_on(&self, setup: &Setup, build: &Build) -> Option<Switch> {
         let (on, off) = Switch::words(setup.system);

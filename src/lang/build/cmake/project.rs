@@ -4,7 +4,7 @@ use super::{Cmake, after, before, has, items, section};
 use crate::{
     base::Version,
     lang::build::{
-        InstallRule, KnobKind, UNKNOWN,
+        InstallRule, KnobKind, Said, UNKNOWN,
         paths::{PREFIX, TOOLKIT},
     },
     report::Why,
@@ -82,9 +82,7 @@ impl Cmake<'_, '_> {
 
     pub(super) fn project_command(&mut self, command: &str, words: &[String]) -> Option<()> {
         match (command, words) {
-            ("cmake_minimum_required", [_, range, ..]) => {
-                self.policy_version = Version(range.rsplit("...").next()?).release()
-            }
+            ("cmake_minimum_required", [_, range, ..]) => self.ask_for_policies(range.rsplit("...").next()?),
             ("cmake_policy", [verb, _, output]) if verb == "GET" => self.set(output, "NEW"),
             ("project", [name, rest @ ..]) => self.project(name, rest),
             ("enable_language", _) => self.enable_languages(words),
@@ -107,6 +105,14 @@ impl Cmake<'_, '_> {
             _ => HARMLESS.contains(&command).then_some(())?,
         }
         Some(())
+    }
+
+    fn ask_for_policies(&mut self, version: &str) {
+        self.policy_version = Version(version).release();
+        let is_oldest = |old: &Said| self.policy_version < Version(&old.text).release();
+        if !self.policy_version.is_empty() && self.machine.build.oldest_policies.as_ref().is_none_or(is_oldest) {
+            self.machine.build.oldest_policies = Some(self.machine.said(version));
+        }
     }
 
     fn project(&mut self, name: &str, words: &[String]) {

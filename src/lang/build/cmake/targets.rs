@@ -172,7 +172,10 @@ impl Cmake<'_, '_> {
             Some("STATIC") => Kind::Static,
             Some("SHARED" | "MODULE") => Kind::Shared,
             _ if self.holds_text("BUILD_SHARED_LIBS") => Kind::Shared,
-            _ => Kind::Static,
+            _ => {
+                self.machine.build.untyped_library.get_or_insert(self.machine.place.clone());
+                Kind::Static
+            }
         }
     }
 

@@ -95,7 +95,8 @@ impl Make<'_, '_> {
             }
             let environment = self.environment();
             let outer = std::mem::replace(&mut self.machine.environment, environment);
-            job.recipe.iter().for_each(|line| self.run_line(line));
+            let waits = prerequisites.iter().any(|name| self.found(name).is_none());
+            self.run_recipe(&job.recipe, waits);
             self.machine.environment = outer;
         }
         self.restore(saved);
@@ -150,6 +151,16 @@ impl Make<'_, '_> {
             .filter(|folder| !folder.is_empty())
             .map(|folder| format!("{folder}/{name}"));
         [name.to_owned()].into_iter().chain(elsewhere).find(|path| self.machine.is_file(&absolute(&self.folder, path)))
+    }
+
+    /// `waits` says whether it has a prerequisite that has to be made.
+    fn run_recipe(&mut self, recipe: &[Line], waits: bool) {
+        let (made, taken) = (self.machine.objects_made, self.machine.objects_taken);
+        recipe.iter().for_each(|line| self.run_line(line));
+        let takes_others = made > 0 && self.machine.objects_made == made && self.machine.objects_taken > taken;
+        if takes_others && !waits {
+            self.machine.build.race.get_or_insert(self.machine.place.clone());
+        }
     }
 
     fn run_line(&mut self, line: &Line) {

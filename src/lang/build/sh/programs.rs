@@ -18,7 +18,7 @@ use crate::{
 
 /// They only run the rest of their line.
 const WRAPPERS: [&str; 7] = ["ccache", "sccache", "time", "env", "nice", "exec", "sudo"];
-const SILENT: [&str; 12] = ["rm", "cp", "mv", "ln", "touch", "chmod", "strip", "ranlib", "set", "export", "true", ":"];
+const SILENT: [&str; 11] = ["rm", "cp", "ln", "touch", "chmod", "strip", "ranlib", "set", "export", "true", ":"];
 const GPU_PROBES: [&str; 5] = ["nvidia-smi", "__nvcc_device_query", "deviceQuery", "nvptx-arch", "lspci"];
 
 impl Shell<'_, '_> {
@@ -35,6 +35,13 @@ impl Shell<'_, '_> {
             }
             "mkdir" | "install" => {
                 self.machine.made_folders.extend(operands.iter().map(|path| absolute(&self.folder, path)));
+                Output::status(true)
+            }
+            "mv" => {
+                let to = absolute(&self.folder, operands.last().unwrap_or(&""));
+                for from in operands.iter().rev().skip(1) {
+                    self.machine.move_product(&absolute(&self.folder, from), &to);
+                }
                 Output::status(true)
             }
             _ if SILENT.contains(&name) => Output::status(true),

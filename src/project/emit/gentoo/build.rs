@@ -33,7 +33,7 @@ pub struct Build {
     compiler_channel: CompilerChannel,
     /// The C and the C++ driver, unless the newest that the toolkit supports will do.
     compiler: Option<(String, String)>,
-    filters_lto: bool,
+    gives_nvcc_host_flags: bool,
     jobs: Option<u32>,
     jobs_variable: Option<String>,
 }
@@ -63,12 +63,11 @@ impl Build {
             let (c, cxx) = compiler.family.drivers();
             (format!("${{CHOST}}-{c}-{}", compiler.major), format!("${{CHOST}}-{cxx}-{}", compiler.major))
         });
-        // Such builds tend to hand CXXFLAGS to nvcc, whose objects do not link after LTO.
-        let filters_lto = wiring.driver == Driver::Make;
+        let gives_nvcc_host_flags = wiring.driver == Driver::Make;
         let jobs = package.cuda.jobs.filter(|_| !plan.spec.publish);
         let eclasses = [
             ("cuda", true),
-            ("flag-o-matic", filters_lto),
+            ("flag-o-matic", gives_nvcc_host_flags),
             ("multiprocessing", jobs.is_some() || wiring.jobs_variable.is_some()),
             ("toolchain-funcs", compiler.is_none() || wiring.compiler == CompilerChannel::Cmake),
         ];
@@ -84,7 +83,7 @@ impl Build {
             lists: Vec::new(),
             compiler_channel: wiring.compiler,
             compiler,
-            filters_lto,
+            gives_nvcc_host_flags,
             jobs,
             jobs_variable: wiring.jobs_variable.clone(),
         };

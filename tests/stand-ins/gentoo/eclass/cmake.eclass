@@ -16,7 +16,8 @@ cmake_src_configure() {
 	[[ ${_CMAKE_PREPARED} ]] || die "cmake_src_prepare has not run"
 	local -a users
 	eval "users=( ${MYCMAKEARGS} )"
-	cmake -G Ninja -S "${S}" -B "${BUILD_DIR}" -DCMAKE_INSTALL_PREFIX="${EPREFIX}/usr" "${mycmakeargs[@]}" "${users[@]}" || die
+	cmake -G Ninja -S "${S}" -B "${BUILD_DIR}" -DCMAKE_INSTALL_PREFIX="${EPREFIX}/usr" -DBUILD_SHARED_LIBS=ON \
+		"${mycmakeargs[@]}" "${users[@]}" || die
 }
 
 cmake_src_compile() {

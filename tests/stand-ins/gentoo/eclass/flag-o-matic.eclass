@@ -8,3 +8,7 @@
 filter-lto() {
 	CXXFLAGS=${CXXFLAGS//-flto/}
 }
+
+filter-flags() {
+	CXXFLAGS=${CXXFLAGS//$1/}
+}

@@ -34,7 +34,9 @@ src_configure() {
 	addpredict /dev/char/
 	addpredict /proc/self/task
 
-	# nvcc's objects do not link after host LTO.
+	# A makefile may hand the host's flags to nvcc. It has a -Werror of its own,
+	# and its objects do not link after host LTO.
+	filter-flags '-Werror*'
 	filter-lto
 
 	# One compiler for all host code: nvcc's may not link what a newer one built.
@@ -43,6 +45,7 @@ src_configure() {
 		CC="${gccdir}/gcc" CXX="${gccdir}/g++"
 	fi
 	tc-export CC CXX
+	export NVCC_APPEND_FLAGS="-forward-unknown-to-host-compiler ${NVCC_APPEND_FLAGS}"
 	export NVCC_APPEND_FLAGS="-ccbin=${CXX} ${NVCC_APPEND_FLAGS}"
 
 	export CUDA_HOME="${ESYSROOT}/opt/cuda"
