@@ -300,3 +300,33 @@ fn a_pointer_to_a_function_of_the_driver_is_the_projects_own() {
     let code = "typedef int Create(void *, int, int);\nextern Create *cuCtxCreate;\nint f() { return cuCtxCreate(0, 0, 0); }\n";
     assert!(loud(&overlay(&[("CMakeLists.txt", CMAKE), ("main.cu", code)]), "13.0").is_empty());
 }
+
+#[test]
+fn a_test_of_the_compiler_fails_for_what_the_toolkit_lacks() {
+    let cmake = |test: &str| format!("{CMAKE}{test}\nif(HAS_IT)\nadd_definitions(-DHAS_IT)\nendif()\n");
+    let meson = "project('demo', 'cuda')
+has_it = meson.get_compiler('cuda').has_member('cudaDeviceProp', 'clockRate')
+executable('demo', 'main.cu', cuda_args: has_it ? ['-DHAS_IT'] : [])
+";
+    for (name, build) in [
+        ("CMakeLists.txt", cmake("check_source_compiles(CUDA \"cudaDeviceProp p; int r = p.clockRate;\" HAS_IT)")),
+        ("CMakeLists.txt", cmake("check_struct_has_member(cudaDeviceProp clockRate cuda_runtime.h HAS_IT)")),
+        ("CMakeLists.txt", cmake("try_compile(HAS_IT ${CMAKE_BINARY_DIR} ${CMAKE_SOURCE_DIR}/probe.cu)")),
+        ("CMakeLists.txt", cmake("check_compiler_flag(CUDA -arch=sm_70 HAS_IT)")),
+        ("meson.build", meson.into()),
+    ] {
+        let code = format!("#ifdef HAS_IT\n{OLD_FIELD}#endif\n");
+        let scratch = overlay(&[(name, &build), ("main.cu", &code), ("probe.cu", OLD_FIELD)]);
+        assert_eq!(loud(&scratch, "13.0"), [""; 0], "{build}");
+    }
+    let other = cmake("check_struct_has_member(Clock clockRate clock.h HAS_IT)");
+    let scratch = overlay(&[("CMakeLists.txt", &other), ("main.cu", &format!("#ifdef HAS_IT\n{OLD_FIELD}#endif\n"))]);
+    assert_eq!(loud(&scratch, "13.0"), ["warning cuda-api-removed"]);
+}
+
+#[test]
+fn a_list_that_repeats_the_one_virtual_architecture_takes_one_gpu() {
+    let makefile = "SMS ?= 50\ndemo: main.cu\n\tnvcc $(SMS:%=-arch=compute_%) $(SMS:%=-code=sm_%) -o $@ $<\n";
+    let scratch = overlay(&[("Makefile", makefile), ("main.cu", KERNEL)]);
+    assert_eq!(inspect(&scratch, &[])["source"]["arch_dialect"], "single");
+}

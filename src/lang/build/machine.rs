@@ -18,7 +18,11 @@ use super::{
 };
 use crate::{
     base::text::SourceFile,
-    facts::Facts,
+    facts::{
+        Facts,
+        api::{Entry, Kind},
+        cuda::Arch,
+    },
     files::unpacked::{Unpacked, base_name},
     lang::{
         Place,
@@ -136,6 +140,25 @@ impl<'a> Machine<'a> {
     pub fn guess(&mut self, likely: bool) -> bool {
         self.build.has_guessed = true;
         likely != self.setup.is_contrary
+    }
+
+    /// Whether a test of the compiler surely fails, since `text` names what the toolkit lacks.
+    pub fn fails_to_compile(&self, text: &str) -> bool {
+        let (toolkit, api) = (&self.setup.toolkit, self.facts.api());
+        let is_lacked = |word: &str| {
+            let is_meant = |entry: &&Entry| {
+                entry.kind != Kind::Signature && entry.owner().is_none_or(|owner| text.contains(owner))
+            };
+            let mut entries = api.entries(word).iter().filter(is_meant).peekable();
+            let arch = word.strip_prefix("sm_").or(word.strip_prefix("compute_")).and_then(Arch::from_digits);
+            arch.is_some_and(|arch| !toolkit.compiles(arch))
+                || entries.peek().is_some() && entries.all(|entry| !entry.releases.contains(toolkit.version))
+        };
+        let is_in_name = |c: char| c.is_alphanumeric() || c == '_';
+        let paths = text.split(|c| !is_in_name(c) && !"./".contains(c));
+        self.spend(text.len() / 16)
+            && !text.contains("#if")
+            && paths.chain(text.split(|c| !is_in_name(c))).any(is_lacked)
     }
 
     /// Notes that the build asks for the machine's GPU, and says whether it sees one.

@@ -266,6 +266,7 @@ fn method(meson: &mut Interpreter, owner: &Value, name: &str, arguments: &Argume
         ("meson", "source_root" | "project_source_root") => meson.machine.folder.as_str().into(),
         ("meson", "build_root" | "current_build_dir" | "project_build_root") => BUILD.into(),
         ("compiler", "find_library") => dependency(meson, &first, arguments),
+        ("compiler", _) if is_failed_test(meson, name, arguments) => Value::Bool(false),
         ("compiler", "get_supported_arguments") => meson.heap.list(arguments.positional.clone()),
         ("found" | "missing", "found") => Value::Bool(meson.heap.class(owner) == "found"),
         ("found", "full_path") => meson.heap.field(owner, "path"),
@@ -293,6 +294,12 @@ fn method(meson: &mut Interpreter, owner: &Value, name: &str, arguments: &Argume
         (_, "version_compare") => Value::Bool(version_fits(&meson.text(owner), &first)),
         _ => return None,
     })
+}
+
+fn is_failed_test(meson: &Interpreter, method: &str, arguments: &Arguments) -> bool {
+    let words: Vec<String> = arguments.positional.iter().flat_map(|own| meson.texts(own)).collect();
+    let is_test = method.starts_with("has_") || ["compiles", "links", "check_header"].contains(&method);
+    is_test && meson.machine.fails_to_compile(&words.join(" "))
 }
 
 fn version_fits(version: &str, condition: &str) -> bool {

@@ -210,7 +210,8 @@ pub fn top_files(system: BuildSystem) -> &'static [&'static str] {
 impl Setup {
     /// With the toolkit named as generated recipes name it.
     pub fn new(system: BuildSystem, toolkit: &Toolkit) -> Self {
-        let environment = ["CUDA_HOME", "CUDA_PATH"].map(|name| (name.into(), TOOLKIT.into())).into();
+        let mut environment = BTreeMap::from(["CUDA_HOME", "CUDA_PATH"].map(|name| (name.into(), TOOLKIT.into())));
+        environment.insert("PATH".into(), format!("{TOOLKIT}/bin:/usr/bin"));
         let (options, goals, optional_packages, is_contrary, sees_gpu) = Default::default();
         Self { system, toolkit: toolkit.clone(), options, environment, goals, optional_packages, is_contrary, sees_gpu }
     }

@@ -205,6 +205,8 @@ fn settings(knob: &Knob, system: BuildSystem) -> Vec<(Promise, SwitchKind)> {
         KnobKind::Target if names_cuda(knob) || name == "ALL" => {
             return vec![(Promise::NamesCuda(1), SwitchKind::Target)];
         }
+        // It would run what it builds.
+        KnobKind::Target if has_one_of(&["CHECK", "TEST"]) => return vec![(Promise::AnyOption, SwitchKind::Target)],
         KnobKind::Target => return vec![(Promise::AnyTarget, SwitchKind::Target)],
         KnobKind::Environment if system == BuildSystem::Cmake => return Vec::new(),
         // Such as CPU_ONLY.

@@ -50,6 +50,7 @@ impl Targets {
                 every(toolkit, facts, |arch| arch.dotted().ends_with(".0") || toolkit.archs.iter().min() == Some(&arch))
             }
             Some(named) if named.contains(UNKNOWN) => return Self::Unknown,
+            Some(named) if asks_for_older_code(named, compilation) => return Self::Malformed,
             _ if compilation.flags.iter().any(|flag| is_stray_arch(flag, compilation) || is_run_together(flag)) => {
                 return Self::Malformed;
             }
@@ -85,6 +86,13 @@ impl Targets {
 fn is_stray_arch(flag: &str, compilation: &Compilation) -> bool {
     let follows_option = |option| compilation.values(option).any(|value| value == flag);
     flag.starts_with("sm_") && !["-arch", "--gpu-architecture", "-code", "--gpu-code"].into_iter().any(follows_option)
+}
+
+/// Only the last `-arch` counts, and nvcc makes no `-code` that is older.
+fn asks_for_older_code(shorthand: &str, compilation: &Compilation) -> bool {
+    let arch = |target: &str| Arch::from_digits(target.rsplit('_').next()?);
+    let codes = compilation.values("-code").chain(compilation.values("--gpu-code"));
+    arch(shorthand).is_some_and(|base| codes.flat_map(|list| list.split(',')).filter_map(arch).any(|code| code < base))
 }
 
 /// Flags in one pair of quotes reach nvcc as one argument.

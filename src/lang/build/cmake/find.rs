@@ -42,11 +42,11 @@ impl Cmake<'_, '_> {
             ("try_run", [ran, compiled, rest @ ..]) => self.try_run(ran, compiled, rest),
             ("try_compile", [output, ..])
             | ("check_include_file" | "check_include_files" | "check_include_file_cxx", [_, output, ..]) => {
-                self.check(output);
+                self.check(output, words);
             }
-            ("check_ipo_supported", _) => after(words, "RESULT").iter().for_each(|output| self.check(output)),
+            ("check_ipo_supported", _) => after(words, "RESULT").iter().for_each(|output| self.check(output, &[])),
             (_, [_, .., output]) if command.starts_with("check_") || command.starts_with("cmake_check_") => {
-                self.check(output)
+                self.check(output, words)
             }
             ("processorcount", [output]) | ("cmake_host_system_information", [_, output, ..]) => {
                 self.set_unknown(output)
@@ -56,8 +56,14 @@ impl Cmake<'_, '_> {
         Some(())
     }
 
-    fn check(&mut self, output: &str) {
-        let passes = self.machine.guess(true);
+    /// `words` hold the code that is tried, or the path of its file.
+    fn check(&mut self, output: &str, words: &[String]) {
+        let fails = |word: &String| {
+            let file = in_source(word).and_then(|path| self.machine.tree.text(path));
+            file.is_some_and(|file| self.machine.fails_to_compile(&file.text))
+        };
+        let fails = self.machine.fails_to_compile(&words.join(" ")) || words.iter().any(fails);
+        let passes = !fails && self.machine.guess(true);
         self.set_default(output, if passes { "1" } else { "" });
     }
 
@@ -165,7 +171,7 @@ impl Cmake<'_, '_> {
     fn try_run(&mut self, ran: &str, compiled: &str, words: &[String]) {
         let names_cuda = |word: &String| word.ends_with(".cu") || word.to_lowercase().contains("cuda");
         let fails = words.iter().any(names_cuda) && !self.machine.probe_gpu();
-        self.check(compiled);
+        self.check(compiled, words);
         self.set(ran, if fails { "1" } else { "0" });
         if let Some(output) = after(words, "RUN_OUTPUT_VARIABLE").or(after(words, "OUTPUT_VARIABLE")) {
             self.set(output, &if fails { String::new() } else { UNKNOWN.into() });

@@ -90,6 +90,10 @@ fn build(python: &mut Interpreter, extension: &Value) {
         if let Some(framework) = framework.filter(|_| language == Language::Cuda && !files.is_empty()) {
             flags.extend(architectures(python, framework, &flags));
         }
+        // setuptools compiles no CUDA, so the project has its own way, with flags that may be anywhere.
+        if language == Language::Cuda && framework.is_none() && flags.is_empty() {
+            flags.push(UNKNOWN.into());
+        }
         flags.extend(common.iter().cloned());
         let program = if language == Language::Cuda { format!("{TOOLKIT}/bin/nvcc") } else { "c++".into() };
         if !files.is_empty() {
