@@ -186,7 +186,7 @@ demo: main.cu
     let scratch = project(&[("Makefile", makefile)]);
     let run = scratch.cudapack(&["add", "demo-1.2"]).exits(0);
     run.says("from = \"/usr/bin/g++-9\", to = \"g++\"");
-    assert!(scratch.read("patches/demo-makefile.patch").ends_with("obj/main.o\n+\n+$(shell mkdir -p bin)\n"));
+    assert!(scratch.read("patches/demo-build.patch").ends_with("obj/main.o\n+\n+$(shell mkdir -p bin)\n"));
 }
 
 #[test]

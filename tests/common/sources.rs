@@ -261,7 +261,7 @@ setup(name='demo', ext_modules=[CUDAExtension('demo', ['main.cu'], extra_compile
         AS_ASKED,
     ),
     case(
-        &[("Makefile", "CFLAGS = \"-arch=sm_52\"\nCFLAGS += -rdc=true\ndemo: main.cu\n\tnvcc $(CFLAGS) -o $@ $<\n")],
+        &[("Makefile", "CFLAGS = \"-arch=sm_52\"\nCFLAGS += -lineinfo\ndemo: main.cu\n\tnvcc $(CFLAGS) -o $@ $<\n")],
         "fixed",
         "",
         ("52", "52"),

@@ -114,6 +114,8 @@ impl<'a> Portage<'a> {
             .env("PORTAGE_OVERRIDE_EPREFIX", &prefix)
             .env("NOCOLOR", "true")
             .env("LANG", "C.UTF-8");
+        // FindCUDA would take a second nvcc of conda-forge's, which cannot find its own parts.
+        command.env("CUDA_NVCC_EXECUTABLE", prefix.join("opt/cuda/bin/nvcc"));
         command.env("PORTAGE_USERNAME", id("-un")).env("PORTAGE_GRPNAME", id("-gn"));
         command
     }

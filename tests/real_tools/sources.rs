@@ -125,6 +125,12 @@ fn builds_that_count_on_their_authors_machine_are_made_to_work() {
             "Makefile",
             "all: kernels link\nkernels:\n\tnvcc -c k.cu -o obj/k.o\nlink:\n\tg++-5 host.cpp obj/k.o -o demo -lcudart\n",
         ),
+        ("Makefile", "demo: k.o\n\tnvcc k.o host.cpp -o $@\nk.o: k.cu\n\tnvcc -arch=sm_70 -c $<\n"),
+        (
+            "CMakeLists.txt",
+            "cmake_minimum_required(VERSION 3.10)\nproject(demo CXX)\nfind_package(CUDA REQUIRED)\n\
+             set(CUDA_SEPARABLE_COMPILATION ON)\ncuda_add_executable(demo k.cu host.cpp)\n",
+        ),
         (
             "CMakeLists.txt",
             "cmake_minimum_required(VERSION 3.20)\nproject(demo CXX CUDA)\nadd_library(kernels k.cu)\n\
@@ -143,10 +149,8 @@ fn builds_that_count_on_their_authors_machine_are_made_to_work() {
         let portage = Portage::new(&scratch, "12.8");
         let flags = [("CXXFLAGS", "-O2 -pipe -Werror=strict-aliasing"), ("LDFLAGS", "-Wl,-O1")];
         portage.run("overlays/gentoo/sci-libs/demo/demo-1.0.ebuild", "install", &flags).exits(0);
-        assert_eq!(
-            gpu_code(&scratch, &portage.image("sci-libs/demo-1.0").join("bin/demo")),
-            "compute_86 sm_80 sm_86",
-            "{text}"
-        );
+        let code = gpu_code(&scratch, &portage.image("sci-libs/demo-1.0").join("bin/demo"));
+        // cuobjdump does not list the PTX of code that was linked for the device.
+        assert_eq!(code.trim_start_matches("compute_86 "), "sm_80 sm_86", "{text}");
     }
 }

@@ -258,7 +258,8 @@ impl Keys<'_> {
             names.retain(|name| !is_brought(name) && names::python_package(name).is_ok());
             names.sort();
             names.dedup();
-            entry.set_list(key, names.iter().copied(), &self.original.controls.top_file);
+            let origin = format!("{}; the distributions may lack some", self.original.controls.top_file);
+            entry.set_list(key, names.iter().copied(), origin);
         }
     }
 

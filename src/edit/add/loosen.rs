@@ -8,7 +8,7 @@ use crate::{
     check::inspect::{Inspection, Question},
     facts::upstream::BuildSystem,
     files::unpacked::{Unpacked, joined},
-    model::source::ArchList,
+    model::source::{ArchList, Targets},
 };
 
 pub use crate::model::source::NVCCS_OWN;
@@ -42,7 +42,13 @@ pub fn loosen(question: &Question, tree: &Unpacked, subdir: &str, before: &Inspe
     let strays = |inspection: &Inspection| inspection.reading.strays().count();
     attempts
         .filter(|own| !takes_list || strays(&own.inspection) < strays(before))
-        .min_by_key(|own| strays(&own.inspection))
+        .min_by_key(|own| (strays(&own.inspection), links_for_default(question, &own.inspection)))
+}
+
+/// Such a call of nvcc adds an empty cubin for its own default architecture.
+fn links_for_default(question: &Question, inspection: &Inspection) -> bool {
+    let mut calls = inspection.reading.build.compilations.iter().filter(|own| own.is_nvcc());
+    calls.any(|own| matches!(Targets::of(own, &question.toolkit, question.facts), Targets::Default(_)))
 }
 
 /// Whether it builds for architectures that were not asked for. Those such as 9.0a serve kernels that need them.

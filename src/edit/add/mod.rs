@@ -5,9 +5,9 @@ mod install;
 mod keys;
 mod lists;
 mod loosen;
-mod makefiles;
 mod options;
 mod patch;
+mod repairs;
 mod substitutions;
 
 use std::{
@@ -23,7 +23,6 @@ use super::init::Starter;
 use crate::{
     base::text::{self, Edit, SourceFile},
     check::inspect::{Inspection, Question},
-    facts::upstream::BuildSystem,
     files::{output, unpacked::Unpacked},
     lang::build::is_template,
     project::{
@@ -125,14 +124,10 @@ impl Addition {
 
 fn patches(name: &str, wish: &Wish, original: (&Unpacked, &Inspection), loosened: Option<&Loosened>) -> Vec<NewPatch> {
     let (tree, inspection) = loosened.map_or(original, |own| (&own.tree, &own.inspection));
-    let is_make = inspection.controls.setup.system == BuildSystem::Make;
-    let for_make = is_make.then(|| makefiles::patch(tree, wish.subdir, &inspection.reading.build)).flatten();
-    let all = [
-        ("architectures", "the source's own list is fixed", loosened.and_then(|own| own.patch.clone())),
-        ("makefile", "its makefile fails in a fresh copy, or under make -j", for_make),
-    ];
-    let new = |(topic, reason, text): (_, _, Option<_>)| {
-        Some(NewPatch { path: format!("patches/{name}-{topic}.patch"), reason, text: text? })
+    let for_list = loosened.and_then(|own| Some(("the source's own list is fixed", own.patch.clone()?)));
+    let all = [("architectures", for_list), ("build", repairs::patch(tree, wish.subdir, inspection))];
+    let new = |(topic, patch): (_, Option<_>)| {
+        patch.map(|(reason, text)| NewPatch { path: format!("patches/{name}-{topic}.patch"), reason, text })
     };
     all.into_iter().filter_map(new).collect()
 }

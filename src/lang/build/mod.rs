@@ -74,6 +74,8 @@ pub struct Build {
     pub race: Option<Place>,
     /// The first library of CMake's that is neither static nor shared by its own word.
     pub untyped_library: Option<Place>,
+    /// Where FindCUDA links device code. That step does not split its flags at blanks.
+    pub device_links: Vec<Place>,
     /// The oldest release of CMake whose behaviour a file asks for.
     pub oldest_policies: Option<Said>,
     /// The target to name, where the default one goes on to run what it has built.

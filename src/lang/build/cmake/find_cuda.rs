@@ -35,6 +35,9 @@ impl Cmake<'_, '_> {
             "add_executable" | "add_library" => {
                 self.target_command(&command["cuda_".len()..], before(words, &["OPTIONS"]));
                 self.wrap(first, rest);
+                if self.holds_text("CUDA_SEPARABLE_COMPILATION") {
+                    self.machine.build.device_links.push(self.machine.place.clone());
+                }
             }
             "compile" | "compile_fatbin" => self.wrap_apart(first, rest),
             kind @ ("compile_ptx" | "compile_cubin") => {
