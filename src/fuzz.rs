@@ -144,7 +144,7 @@ fn source(name: &str, bytes: &[u8]) {
         toolkit: FACTS.toolkits.newest().clone(),
         gpus: Vec::new(),
         code: None,
-        spares_parts: true,
+        is_for_package: true,
     };
     if let Ok(inspection) = question.inspect(&tree, "") {
         report::text(&inspection.report.findings, Some(60));

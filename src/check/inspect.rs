@@ -7,7 +7,7 @@ use crate::{
     base::invalid::{Invalid, listed},
     facts::{
         Facts,
-        cuda::{CudaVersion, GpuCode, Request, Toolkit},
+        cuda::{Arch, CudaVersion, GpuCode, Request, Toolkit},
         distro::Target,
         upstream::BuildSystem,
     },
@@ -25,8 +25,8 @@ pub struct Question<'a> {
     pub gpus: Vec<Request>,
     /// `None` leaves the source to its own default.
     pub code: Option<GpuCode>,
-    /// Whether its tests and the like are turned off, as for a package.
-    pub spares_parts: bool,
+    /// Whether it is read as `add` packages it: without its tests, and with an answer for nvidia-smi.
+    pub is_for_package: bool,
 }
 
 pub struct Inspection {
@@ -57,7 +57,7 @@ impl<'a> Question<'a> {
         if let Some(arch) = lacked(&toolkit) {
             bail!("CUDA {} cannot compile for {}", toolkit.version, arch.dotted());
         }
-        Ok(Self { facts, toolkit, gpus, code, spares_parts: false })
+        Ok(Self { facts, toolkit, gpus, code, is_for_package: false })
     }
 
     pub fn inspect(&self, tree: &Unpacked, folder: &str) -> Result<Inspection> {
@@ -72,23 +72,27 @@ impl<'a> Question<'a> {
             }
         );
         let inspect = || {
-            let source = Source::new(tree, folder, self.facts);
+            let source = Source::new(tree, folder, self.facts).told(self.told_arch());
             Some(self.read(&source, source.controls(&self.toolkit, None)?))
         };
         with_readers(inspect)?.with_context(|| no_build(&Source::new(tree, folder, self.facts)))
     }
 
+    pub fn told_arch(&self) -> Option<Arch> {
+        self.code.as_ref().filter(|_| self.is_for_package)?.archs().min()
+    }
+
     /// Of one build, whose list may also go straight to nvcc.
     pub fn inspect_for_any_variable(&self, tree: &Unpacked, folder: &str, system: BuildSystem) -> Option<Inspection> {
         let inspect = || {
-            let source = Source::new(tree, folder, self.facts);
+            let source = Source::new(tree, folder, self.facts).told(self.told_arch());
             Some(self.read(&source, source.through_nvcc(source.controls(&self.toolkit, Some(system))?)))
         };
         with_readers(inspect).ok()?
     }
 
     fn read(&self, source: &Source, controls: Controls) -> Inspection {
-        let controls = if self.spares_parts { source.without_spare_parts(controls) } else { controls };
+        let controls = if self.is_for_package { source.without_spare_parts(controls) } else { controls };
         let reading = source.read(controls.setup_for(self.code.as_ref()), self.code.as_ref());
         let mut findings =
             SourceChecker::run(Command::Inspect, self.facts, &reading, Some(&controls), self.code.as_ref());

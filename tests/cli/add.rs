@@ -233,3 +233,30 @@ add_executable(check main.cu)\nendif()\n"
         );
     }
 }
+
+#[test]
+fn a_makefiles_library_goes_to_the_distributions_folder_and_a_generator_still_runs() {
+    let makefile = "libdemo.so: main.cu
+\tcc -o table table.c
+\t./table
+\tnvcc -shared -o $@ $<
+install:
+\tinstall -D libdemo.so $(DESTDIR)$(PREFIX)/lib/libdemo.so
+";
+    let scratch = project(&[("Makefile", makefile), ("table.c", "")]);
+    scratch.cudapack(&["add", "demo-1.2"]).exits(0).says("from = \"$(PREFIX)/lib\", to = { path = \"prefix/lib\" }");
+    assert!(!scratch.path("patches/demo-build.patch").exists());
+}
+
+#[test]
+fn a_list_that_comes_from_nvidia_smi_is_patched_out_and_the_question_answered() {
+    let build = "project(demo CUDA)
+execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader OUTPUT_VARIABLE SM OUTPUT_STRIP_TRAILING_WHITESPACE)
+string(REPLACE . \"\" SM ${SM})
+set(CMAKE_CUDA_ARCHITECTURES ${SM})
+add_executable(demo main.cu)
+";
+    let scratch = project(&[("CMakeLists.txt", build)]);
+    scratch.cudapack(&["add", "demo-1.2"]).exits(0).says("to = \"echo 8.0\"");
+    assert_eq!(verdicts(&scratch.cudapack(&["plan", "--format", "json"]).json()), ["native source"; 2]);
+}

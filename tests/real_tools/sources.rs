@@ -125,6 +125,17 @@ fn builds_that_count_on_their_authors_machine_are_made_to_work() {
             "Makefile",
             "all: kernels link\nkernels:\n\tnvcc -c k.cu -o obj/k.o\nlink:\n\tg++-5 host.cpp obj/k.o -o demo -lcudart\n",
         ),
+        (
+            "Makefile",
+            "ARCH ?= 64\nSM := $(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader | tr -d .)\n\
+             $(if $(SM),,$(error no GPU))\nall: demo\n\t./demo\ndemo:\n\
+             \t$(CUDA_ROOT)/bin/nvcc -m$(ARCH) -arch=sm_$(SM) k.cu host.cpp -o $@\n\
+             install:\n\tcp demo $(DESTDIR)$(PREFIX)/bin/\n",
+        ),
+        (
+            "CMakeLists.txt",
+            "cmake_minimum_required(VERSION 3.20)\nproject(demo CXX CUDA)\nadd_executable(demo k.cu host.cpp)\n",
+        ),
         ("Makefile", "demo: k.o\n\tnvcc k.o host.cpp -o $@\nk.o: k.cu\n\tnvcc -arch=sm_70 -c $<\n"),
         (
             "CMakeLists.txt",

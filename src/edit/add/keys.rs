@@ -53,8 +53,8 @@ impl Keys<'_> {
         self.list(patched, &mut entry);
         self.switches(&mut entry);
         self.path_variables(&mut entry);
-        options::keys(self.original, &mut entry);
-        substitutions::keys(self.original, self.wish.subdir, &mut entry);
+        options::keys(self.original, &patched.unwrap_or(self.original).controls.list, &mut entry);
+        substitutions::keys(self.original, self.wish.subdir, self.question.told_arch(), &mut entry);
         self.dependencies(&mut entry);
         self.python(&reading.build.about, &mut entry);
         install::keys(self.original, self.wish.subdir, &mut entry);

@@ -74,7 +74,7 @@ impl Addition {
         );
         let name = package_name(wish, project)?;
         let (tree, hash) = wish.address.open(progress)?;
-        let question = Question { spares_parts: true, ..Question::of(project)? };
+        let question = Question { is_for_package: true, ..Question::of(project)? };
         let inspection =
             question.inspect(&tree, wish.subdir).with_context(|| format!("cannot add {}", wish.address))?;
         let is_known = project.facts.upstream(&name).is_some();

@@ -10,11 +10,12 @@ use crate::{
     base::Version,
     check::inspect::Inspection,
     facts::upstream::BuildSystem,
-    lang::build::{Build, KnobKind, Said},
-    model::source::Switch,
+    lang::build::{Build, Knob, KnobKind, Said},
+    model::source::{ArchList, Reading, Switch},
 };
 
-pub fn keys(inspection: &Inspection, entry: &mut Entry) {
+/// `list` is that of the patched source.
+pub fn keys(inspection: &Inspection, list: &ArchList, entry: &mut Entry) {
     for Switch { name, .. } in &inspection.controls.spared {
         entry.set(&format!("options.{}", Key::new(&name.text)), false, origins([&name.place]));
     }
@@ -22,8 +23,13 @@ pub fn keys(inspection: &Inspection, entry: &mut Entry) {
         BuildSystem::Cmake => {
             old_policies(&inspection.reading.build, entry);
             static_libraries(&inspection.reading.build, entry);
+            include_folder(&inspection.reading, entry);
         }
-        BuildSystem::Make => search_paths(inspection, entry),
+        BuildSystem::Make => {
+            search_paths(inspection, entry);
+            toolkit_roots(&inspection.reading.build, entry);
+            portages_own(&inspection.reading.build, list, entry);
+        }
         _ => {}
     }
 }
@@ -44,6 +50,39 @@ fn static_libraries(build: &Build, entry: &mut Entry) {
     let has_rule = build.install.as_ref().is_some_and(|rule| rule.heeds_prefix);
     if let Some(place) = build.untyped_library.as_ref().filter(|_| !(is_offered && has_rule)) {
         entry.set(&format!("options.{NAME}"), false, format!("as upstream builds it; {}", origins([place])));
+    }
+}
+
+/// One that looks for the toolkit gets the folder with its targets.
+fn include_folder(reading: &Reading, entry: &mut Entry) {
+    let looks_for_it = reading.build.packages.iter().any(|package| package.name.text == "CUDA");
+    if let Some(place) = reading.unreached_header.as_ref().filter(|_| !looks_for_it) {
+        entry.set("options.CMAKE_CXX_STANDARD_INCLUDE_DIRECTORIES", toolkit_path("/include"), origins([place]));
+    }
+}
+
+/// The variables in which a makefile expects the toolkit's place, with no default.
+fn toolkit_roots(build: &Build, entry: &mut Entry) {
+    const OTHER_PLACES: [&str; 3] = ["SDK", "SAMPLE", "MPI"];
+    for Knob { name, .. } in build.knobs.iter().filter(|knob| knob.default.is_empty() && knob.kind == KnobKind::Read) {
+        let upper = name.text.to_ascii_uppercase();
+        let uses = ["bin", "include", "lib"]
+            .map(|folder| [format!("({})/{folder}", name.text), format!("{{{}}}/{folder}", name.text)]);
+        let is_root = || uses.as_flattened().iter().any(|text| name.place.file.text.contains(text));
+        if upper.contains("CUDA") && !OTHER_PLACES.iter().any(|word| upper.contains(word)) && is_root() {
+            entry.set(&format!("options.{}", Key::new(&name.text)), toolkit_path(""), origins([&name.place]));
+        }
+    }
+}
+
+/// Portage exports `ARCH=amd64`, which would beat the makefile's default.
+fn portages_own(build: &Build, list: &ArchList, entry: &mut Entry) {
+    const NAME: &str = "ARCH";
+    let takes_list = matches!(list, ArchList::Variable(variable) if variable.name.text == NAME);
+    let is_plain =
+        |knob: &&Knob| knob.name.text == NAME && knob.kind == KnobKind::Declared && !knob.default.contains('$');
+    if let Some(knob) = build.knobs.iter().find(is_plain).filter(|_| !takes_list) {
+        entry.set("options.ARCH", knob.default.trim(), format!("Portage has its own; {}", origins([&knob.name.place])));
     }
 }
 

@@ -8,9 +8,9 @@ use toml_edit::Value;
 use super::entry::{Entry, origins, table};
 use crate::{
     check::inspect::Inspection,
-    facts::upstream::BuildSystem,
+    facts::{cuda::Arch, upstream::BuildSystem},
     files::{tree::Labels, unpacked::base_name},
-    lang::Place,
+    lang::{Place, build::asks_for_arch},
     model::source::ArchList,
 };
 
@@ -21,10 +21,12 @@ pub fn toolkit_path(rest: &str) -> Value {
     table([("path", format!("toolkit{rest}").into())]).into()
 }
 
-pub fn keys(inspection: &Inspection, subdir: &str, entry: &mut Entry) {
+pub fn keys(inspection: &Inspection, subdir: &str, told_arch: Option<Arch>, entry: &mut Entry) {
     let paths = inspection.needs.fixed_paths.iter().filter(|path| path.variable.is_none());
     let mut all: Vec<Substitution> = paths.map(|path| (path.root.place.clone(), toolkit_path(""))).collect();
     all.extend(inspection.needs.fixed_compilers.iter().map(|plain| (plain.place.clone(), (&plain.text).into())));
+    all.extend(told_arch.into_iter().flat_map(|arch| gpu_queries(inspection, arch)));
+    all.extend(library_folder_of_make(inspection));
     if inspection.controls.setup.system == BuildSystem::Cmake {
         all.extend(
             [list_from_environment, library_folders, outputs_in_source].iter().flat_map(|find| find(inspection)),
@@ -50,6 +52,14 @@ fn written(inspection: &Inspection, pattern: &Regex) -> Vec<Place> {
     inspection.reading.build.steps.iter().flat_map(in_step).collect()
 }
 
+/// A build that has asked for its GPU often stops when there is no answer.
+fn gpu_queries(inspection: &Inspection, answer: Arch) -> Vec<Substitution> {
+    static QUERY: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"nvidia-smi( +(-i +[0-9]+|--[\w=,-]+))+").expect("the pattern is valid"));
+    let queries = written(inspection, &QUERY).into_iter().filter(|place| asks_for_arch(place.source()));
+    queries.map(|place| (place, format!("echo {}", answer.dotted()).into())).collect()
+}
+
 /// A recipe passes CMake its list with `-D`.
 fn list_from_environment(inspection: &Inspection) -> Vec<Substitution> {
     let ArchList::Variable(variable) = &inspection.controls.list else { return Vec::new() };
@@ -70,21 +80,33 @@ fn library_folders(inspection: &Inspection) -> Vec<Substitution> {
     static LIB: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r#"DESTINATION[ \t]+"?(\$\{CMAKE_INSTALL_PREFIX\}/)?lib\b"#).expect("the pattern is valid")
     });
-    let build = &inspection.reading.build;
-    let has_shared_library = build.products.iter().any(|product| base_name(&product.path.text).contains(".so"));
-    // Otherwise lib64 or libexec would change too.
-    let stands_alone = |place: &Place| {
-        place.file.text.split(place.source()).skip(1).all(|rest| !rest.starts_with(char::is_alphanumeric))
-    };
     let mended = |place: Place| {
         let quote = if place.source().contains('"') { "\"" } else { "" };
         (place, format!("DESTINATION {quote}${{CMAKE_INSTALL_LIBDIR}}").into())
     };
     written(inspection, &LIB)
         .into_iter()
-        .filter(|place| has_shared_library && stands_alone(place))
+        .filter(|place| has_shared_library(inspection) && stands_alone(place))
         .map(mended)
         .collect()
+}
+
+/// The same for a makefile. Without DESTDIR, the ebuild moves the folder.
+fn library_folder_of_make(inspection: &Inspection) -> Option<Substitution> {
+    const FOLDER: &str = "$(PREFIX)/lib";
+    let rule = inspection.reading.build.install.as_ref().filter(|rule| rule.heeds_prefix && rule.heeds_destdir)?;
+    let start = rule.place.file.text.find(FOLDER).filter(|_| has_shared_library(inspection))?;
+    let place = Some(rule.place.with(start..start + FOLDER.len())).filter(stands_alone)?;
+    Some((place, table([("path", "prefix/lib".into())]).into()))
+}
+
+fn has_shared_library(inspection: &Inspection) -> bool {
+    inspection.reading.build.products.iter().any(|product| base_name(&product.path.text).contains(".so"))
+}
+
+/// Otherwise lib64 or libexec would change too.
+fn stands_alone(place: &Place) -> bool {
+    place.file.text.split(place.source()).skip(1).all(|rest| !rest.starts_with(char::is_alphanumeric))
 }
 
 /// `install` takes its files from the build's folder.

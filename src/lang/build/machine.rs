@@ -47,6 +47,7 @@ pub struct Machine<'a> {
     pub facts: &'a Facts,
     pub setup: &'a Setup,
     pub cache: &'a Cache,
+    pub told_arch: Option<Arch>,
     /// Where the build starts.
     pub folder: String,
     pub environment: BTreeMap<String, String>,
@@ -59,6 +60,8 @@ pub struct Machine<'a> {
     /// How many calls of a compiler have made objects, and how many have taken some.
     pub objects_made: usize,
     pub objects_taken: usize,
+    /// How often a program has been run that the build made.
+    pub products_run: usize,
     pub build: Build,
     /// The statement that is being carried out.
     pub place: Place,
@@ -78,6 +81,7 @@ impl<'a> Machine<'a> {
             facts: reader.facts,
             setup,
             cache: &reader.cache,
+            told_arch: reader.told_arch,
             folder: absolute(SOURCE, reader.folder),
             environment: setup.environment.clone(),
             make_arguments: BTreeMap::new(),
@@ -85,6 +89,7 @@ impl<'a> Machine<'a> {
             made_folders: BTreeSet::new(),
             objects_made: 0,
             objects_taken: 0,
+            products_run: 0,
             build: Build::default(),
             place: Place { file, span: 0..0 },
             budget: Budget::default(),

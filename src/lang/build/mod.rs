@@ -19,11 +19,16 @@ use std::collections::BTreeMap;
 pub use compiler::{Compilation, Language, is_compiler};
 pub use make::is_template;
 pub use paths::{BUILD, SOURCE, TOOLKIT, absolute, in_source, relative};
+pub use sh::asks_for_arch;
 
 use self::machine::{Cache, Machine};
 use super::Place;
 use crate::{
-    facts::{Facts, cuda::Toolkit, upstream::BuildSystem},
+    facts::{
+        Facts,
+        cuda::{Arch, Toolkit},
+        upstream::BuildSystem,
+    },
     files::unpacked::{Unpacked, joined},
     report::Unknown,
 };
@@ -40,6 +45,8 @@ pub struct Reader<'a> {
     pub tree: &'a Unpacked,
     pub facts: &'a Facts,
     pub folder: &'a str,
+    /// What is said in nvidia-smi's place, where a package substitutes that.
+    pub told_arch: Option<Arch>,
     cache: Cache,
 }
 
@@ -72,6 +79,8 @@ pub struct Build {
     pub absent_folders: Vec<Said>,
     /// A rule of make that links objects without waiting for them.
     pub race: Option<Place>,
+    /// The lines of make's recipes that only run a program that was built with CUDA.
+    pub trial_runs: Vec<Place>,
     /// The first library of CMake's that is neither static nor shared by its own word.
     pub untyped_library: Option<Place>,
     /// Where FindCUDA links device code. That step does not split its flags at blanks.
@@ -166,7 +175,7 @@ pub struct About {
 
 impl<'a> Reader<'a> {
     pub fn new(tree: &'a Unpacked, facts: &'a Facts, folder: &'a str) -> Self {
-        Self { tree, facts, folder, cache: Cache::default() }
+        Self { tree, facts, folder, told_arch: None, cache: Cache::default() }
     }
 
     /// The builds that the folder has, each with its top file.

@@ -23,7 +23,7 @@ pub use targets::{Group, Targets};
 pub use toolkits::Refusal;
 
 use crate::{
-    facts::Facts,
+    facts::{Facts, cuda::Arch},
     files::unpacked::{Unpacked, base_name, parent},
     lang::{
         build::{Reader, SYSTEMS, top_files},
@@ -42,6 +42,11 @@ pub struct Source<'a> {
 impl<'a> Source<'a> {
     pub fn new(tree: &'a Unpacked, folder: &'a str, facts: &'a Facts) -> Self {
         Self { tree, facts, reader: Reader::new(tree, facts, folder), preprocessor: Preprocessor::new(tree, facts) }
+    }
+
+    pub fn told(mut self, arch: Option<Arch>) -> Self {
+        self.reader.told_arch = arch;
+        self
     }
 
     pub fn has_cuda_files(&self) -> bool {

@@ -205,9 +205,11 @@ impl<'m, 'a> Make<'m, 'a> {
         let build = std::mem::take(&mut self.machine.build);
         let text: String = lines.iter().map(|line| self.expand(line) + "\n").collect();
         let passes_on = text.contains("make ");
+        // An image starts empty.
+        let makes_folders = ["mkdir", " -d", " -D"].iter().any(|word| text.contains(word));
         let rule = InstallRule {
             place,
-            heeds_prefix: text.contains(PREFIX) || passes_on,
+            heeds_prefix: text.contains(PREFIX) && makes_folders || passes_on,
             heeds_destdir: text.contains(DESTDIR),
         };
         self.machine.build = super::Build { install: Some(rule), ..build };

@@ -6,6 +6,8 @@ mod filters;
 mod programs;
 mod syntax;
 
+pub use programs::asks_for_arch;
+
 use std::collections::BTreeMap;
 
 pub use syntax::split_words;

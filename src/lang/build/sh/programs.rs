@@ -2,6 +2,7 @@
 
 use super::{Output, Shell};
 use crate::{
+    facts::cuda::Arch,
     files::unpacked::{base_name, parent},
     lang::{
         build::{
@@ -20,6 +21,11 @@ use crate::{
 const WRAPPERS: [&str; 7] = ["ccache", "sccache", "time", "env", "nice", "exec", "sudo"];
 const SILENT: [&str; 11] = ["rm", "cp", "ln", "touch", "chmod", "strip", "ranlib", "set", "export", "true", ":"];
 const GPU_PROBES: [&str; 5] = ["nvidia-smi", "__nvcc_device_query", "deviceQuery", "nvptx-arch", "lspci"];
+
+/// Whether nvidia-smi would print the GPU's architecture and nothing else.
+pub fn asks_for_arch(arguments: &str) -> bool {
+    arguments.split(' ').any(|word| word == "--query-gpu=compute_cap") && arguments.contains("noheader")
+}
 
 impl Shell<'_, '_> {
     pub(super) fn program(&mut self, program: &str, arguments: &[String], input: &str) -> Output {
@@ -45,6 +51,9 @@ impl Shell<'_, '_> {
                 Output::status(true)
             }
             _ if SILENT.contains(&name) => Output::status(true),
+            "nvidia-smi" if self.machine.told_arch.is_some() && asks_for_arch(&arguments.join(" ")) => {
+                line(&self.machine.told_arch.map(Arch::dotted).unwrap_or_default())
+            }
             _ if GPU_PROBES.contains(&name) && self.machine.probe_gpu() => Output::unknown(),
             _ if GPU_PROBES.contains(&name) => Output::status(false),
             "false" => Output::status(false),
@@ -98,6 +107,10 @@ impl Shell<'_, '_> {
             "python" | "python3" if first.ends_with(".py") => self.python(arguments),
             _ if name.ends_with(".py") => self.python(&[&[program.into()], arguments].concat()),
             "sh" | "bash" => self.own_script(first),
+            _ if self.is_product(program) => {
+                self.machine.products_run += 1;
+                Output::unknown()
+            }
             _ if program.starts_with("./") => self.own_script(program),
             _ => self.filter(name, arguments, input).unwrap_or_else(Output::unknown),
         }
@@ -107,6 +120,11 @@ impl Shell<'_, '_> {
         let (words, mut is_followed) = (&words[words.iter().take_while(|word| word.starts_with('-')).count()..], false);
         self.start(|machine, folder| is_followed = python::call(machine, folder, words));
         if is_followed { Output::unknown() } else { self.own_script(words.first().map_or("", |script| script)) }
+    }
+
+    fn is_product(&self, program: &str) -> bool {
+        let path = absolute(&self.folder, program);
+        program.contains('/') && self.machine.build.products.iter().any(|product| product.path.text == path)
     }
 
     fn own_script(&mut self, path: &str) -> Output {
