@@ -330,3 +330,9 @@ fn a_list_that_repeats_the_one_virtual_architecture_takes_one_gpu() {
     let scratch = overlay(&[("Makefile", makefile), ("main.cu", KERNEL)]);
     assert_eq!(inspect(&scratch, &[])["source"]["arch_dialect"], "single");
 }
+
+#[test]
+fn a_texture_reference_and_the_template_that_binds_it_are_one_fault() {
+    let code = "texture<float> t;\ntemplate <class T> void bind(T *x) { cudaBindTexture(0, t, x); }\n";
+    assert_eq!(loud(&overlay(&[("CMakeLists.txt", CMAKE), ("main.cu", code)]), "12.8"), ["error cuda-api-removed"]);
+}

@@ -1,4 +1,8 @@
-use crate::{check::SourceChecker, facts::api::Kind, model::source::Lack};
+use crate::{
+    check::SourceChecker,
+    facts::{Facts, api::Kind},
+    model::source::{Break, Lack},
+};
 
 declare_rule! {
     /// The code uses a part of CUDA that this release removed.
@@ -31,8 +35,8 @@ declare_rule! {
 }
 
 fn in_source(cx: &mut SourceChecker) {
-    let toolkit = cx.toolkit();
-    for one in &cx.reading.breaks {
+    let (toolkit, facts, breaks) = (cx.toolkit(), cx.facts, &cx.reading.breaks);
+    for one in breaks.iter().filter(|one| !goes_with_a_declaration(one, breaks, facts)) {
         let spelt = &one.spelt;
         match one.lack {
             Lack::Entry { name, kind, releases } if releases.until.is_some_and(|until| until < toolkit) => {
@@ -56,4 +60,14 @@ fn in_source(cx: &mut SourceChecker) {
             _ => {}
         }
     }
+}
+
+/// A call that binds a `texture` reference goes when that does, and in a template nvcc may never look at it.
+fn goes_with_a_declaration(one: &Break, all: &[Break], facts: &Facts) -> bool {
+    let cure = |one: &Break, wanted: Kind| match one.lack {
+        Lack::Entry { name, kind, .. } if kind == wanted => facts.advice.replacement(name),
+        _ => None,
+    };
+    let Some(own) = cure(one, Kind::Name).filter(|_| !one.is_sure()) else { return false };
+    all.iter().any(|other| cure(other, Kind::Template) == Some(own) && other.place.file.path == one.place.file.path)
 }

@@ -29,7 +29,7 @@ use crate::{
         Address, Project,
         spec::{self, Spec, names},
     },
-    report::{Finding, Refused},
+    report::{Finding, Refused, Rule},
 };
 
 /// What the user says of the package.
@@ -92,7 +92,9 @@ impl Addition {
         let patches = patches.into_iter().map(|patch| (project.spec.folder.join(patch.path), patch.text)).collect();
         let before = project.path.as_deref().map(text::read_bytes).transpose()?;
         let after = appended(before.as_deref(), &text, project, &spec)?;
-        let findings = patched.unwrap_or(inspection).report.findings;
+        let mut findings = patched.unwrap_or(inspection).report.findings;
+        // Its help is to run `add`, and the entry says what is left of it.
+        findings.retain(|finding| finding.rule != Rule::ARCH_HARDCODED);
         Ok(Self { name, spec, text, patches, missing, findings, before, after })
     }
 
