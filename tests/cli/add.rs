@@ -260,3 +260,15 @@ add_executable(demo main.cu)
     scratch.cudapack(&["add", "demo-1.2"]).exits(0).says("to = \"echo 8.0\"");
     assert_eq!(verdicts(&scratch.cudapack(&["plan", "--format", "json"]).json()), ["native source"; 2]);
 }
+
+#[test]
+fn a_list_that_is_tested_without_quotes_gets_them_and_a_file_that_was_not_read_is_to_do() {
+    let build =
+        "project(demo CUDA)\nif(${CMAKE_CUDA_ARCHITECTURES} STREQUAL all)\nendif()\nadd_executable(demo main.cu)\n";
+    let scratch = project(&[("CMakeLists.txt", build)]);
+    let run = scratch.cudapack(&["add", "demo-1.2"]).exits(0).says(r#"to = '"${CMAKE_CUDA_ARCHITECTURES}" STREQUAL'"#);
+    assert_eq!(run.stdout.matches("To do").count(), 1, "{}", run.stdout);
+    assert_eq!(verdicts(&scratch.cudapack(&["plan", "--format", "json"]).json()), ["native source"; 2]);
+    let scratch = project(&[("Makefile", "include site.mk\ndemo: main.cu\n\tnvcc $<\n")]);
+    scratch.cudapack(&["add", "demo-1.2"]).says("To do: site.mk (it is not in the source) was not read (Makefile:1).");
+}

@@ -19,7 +19,10 @@ use crate::{
         tree::{self, Labels},
         unpacked::{Unpacked, joined, parent},
     },
-    lang::build::{About, Said},
+    lang::{
+        Place,
+        build::{About, Said},
+    },
     model::source::{ArchList, Controls, FixedPath, Switch, SwitchKind},
     project::{Address, Project, spec::names},
     report::Why,
@@ -54,11 +57,11 @@ impl Keys<'_> {
         self.switches(&mut entry);
         self.path_variables(&mut entry);
         options::keys(self.original, &patched.unwrap_or(self.original).controls.list, &mut entry);
-        substitutions::keys(self.original, self.wish.subdir, self.question.told_arch(), &mut entry);
+        let substituted = substitutions::keys(self.original, self.wish.subdir, self.question.told_arch(), &mut entry);
         self.dependencies(&mut entry);
         self.python(&reading.build.about, &mut entry);
         install::keys(self.original, self.wish.subdir, &mut entry);
-        self.obstacles(&mut entry);
+        self.obstacles(&substituted, &mut entry);
         Ok(entry)
     }
 
@@ -263,7 +266,7 @@ impl Keys<'_> {
         }
     }
 
-    fn obstacles(&self, entry: &mut Entry) {
+    fn obstacles(&self, substituted: &[Place], entry: &mut Entry) {
         let reading = &self.original.reading;
         for download in reading.build.downloads.iter().take(5) {
             entry.miss(format!(
@@ -279,13 +282,14 @@ impl Keys<'_> {
             Some(absent) => entry.miss(format!("{} is not in the source ({}).", absent.what, absent.location)),
             None => {}
         }
-        for stop in reading
-            .build
-            .stops
-            .iter()
-            .filter(|stop| reading.refusals.iter().all(|own| own.stop.place != stop.place))
-            .take(3)
-        {
+        let unread = reading.build.unread.iter().filter(|unknown| unknown.why == Why::Unreadable);
+        unread.take(3).for_each(|file| entry.miss(format!("{} was not read ({}).", file.what, file.location)));
+        let stands = |stop: &&Said| {
+            let is_mended =
+                |place: &Place| place.file.path == stop.place.file.path && stop.place.span.contains(&place.span.start);
+            reading.refusals.iter().all(|own| own.stop.place != stop.place) && !substituted.iter().any(is_mended)
+        };
+        for stop in reading.build.stops.iter().filter(stands).take(3) {
             entry.miss(format!("the build may stop at {}: {:.100}", origins([&stop.place]), stop.text));
         }
     }

@@ -10,7 +10,10 @@ use crate::{
     check::inspect::Inspection,
     facts::{cuda::Arch, upstream::BuildSystem},
     files::{tree::Labels, unpacked::base_name},
-    lang::{Place, build::asks_for_arch},
+    lang::{
+        Place,
+        build::{Said, asks_for_arch},
+    },
     model::source::ArchList,
 };
 
@@ -21,7 +24,8 @@ pub fn toolkit_path(rest: &str) -> Value {
     table([("path", format!("toolkit{rest}").into())]).into()
 }
 
-pub fn keys(inspection: &Inspection, subdir: &str, told_arch: Option<Arch>, entry: &mut Entry) {
+/// Gives back the places that they change.
+pub fn keys(inspection: &Inspection, subdir: &str, told_arch: Option<Arch>, entry: &mut Entry) -> Vec<Place> {
     let paths = inspection.needs.fixed_paths.iter().filter(|path| path.variable.is_none());
     let mut all: Vec<Substitution> = paths.map(|path| (path.root.place.clone(), toolkit_path(""))).collect();
     all.extend(inspection.needs.fixed_compilers.iter().map(|plain| (plain.place.clone(), (&plain.text).into())));
@@ -29,7 +33,9 @@ pub fn keys(inspection: &Inspection, subdir: &str, told_arch: Option<Arch>, entr
     all.extend(library_folder_of_make(inspection));
     if inspection.controls.setup.system == BuildSystem::Cmake {
         all.extend(
-            [list_from_environment, library_folders, outputs_in_source].iter().flat_map(|find| find(inspection)),
+            [list_from_environment, lists_in_tests, library_folders, outputs_in_source]
+                .iter()
+                .flat_map(|find| find(inspection)),
         );
     }
     // The longest first, since one text may be part of another.
@@ -41,6 +47,7 @@ pub fn keys(inspection: &Inspection, subdir: &str, told_arch: Option<Arch>, entr
         table([("file", file.into()), ("from", place.source().into()), ("to", to.clone())])
     };
     entry.set_list("substitutions", all.iter().map(spelt), origins(all.iter().map(|(place, _)| place)));
+    all.into_iter().map(|(place, _)| place).collect()
 }
 
 /// Each match in the statements that the build carries out.
@@ -73,6 +80,19 @@ fn list_from_environment(inspection: &Inspection) -> Vec<Substitution> {
         Some((variable.name.place.with(start..start + from.len()), to.into()))
     };
     spellings.into_iter().filter_map(found).collect()
+}
+
+/// Without quotes, `if` takes a list of one architecture and no longer one.
+fn lists_in_tests(inspection: &Inspection) -> Vec<Substitution> {
+    static TEST: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"\$\{\w*(ARCH|SMS)\w*\} +(STREQUAL|MATCHES|EQUAL)").expect("the pattern is valid")
+    });
+    let in_stop = |stop: &Said| {
+        let found = TEST.find(stop.place.source())?;
+        let (start, (variable, rest)) = (stop.place.span.start, found.as_str().split_once(' ')?);
+        Some((stop.place.with(start + found.start()..start + found.end()), format!("\"{variable}\" {rest}").into()))
+    };
+    inspection.reading.build.stops.iter().filter_map(in_stop).collect()
 }
 
 /// Portage refuses a shared library in /usr/lib.

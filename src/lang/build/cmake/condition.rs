@@ -75,6 +75,10 @@ impl Cmake<'_, '_> {
         }
         self.machine.place = call.place.clone();
         let words = self.arguments(call);
+        let is_number = |(word, is_quoted): &Word| !is_quoted && word.starts_with(|c: char| c.is_ascii_digit());
+        if words.windows(2).any(|pair| pair.iter().all(is_number)) {
+            self.machine.stop("a list stands without quotes where `if` takes one value");
+        }
         self.joined_tests(&mut &words[..])
     }
 
