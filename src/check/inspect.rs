@@ -72,20 +72,25 @@ impl<'a> Question<'a> {
             }
         );
         let inspect = || {
-            let source = Source::new(tree, folder, self.facts).told(self.told_arch());
+            let source = self.source(tree, folder);
             Some(self.read(&source, source.controls(&self.toolkit, None)?))
         };
         with_readers(inspect)?.with_context(|| no_build(&Source::new(tree, folder, self.facts)))
     }
 
+    fn source<'s>(&'s self, tree: &'s Unpacked, folder: &'s str) -> Source<'s> {
+        let source = Source::new(tree, folder, self.facts);
+        if self.is_for_package { source.for_package(self.told_arch()) } else { source }
+    }
+
     pub fn told_arch(&self) -> Option<Arch> {
-        self.code.as_ref().filter(|_| self.is_for_package)?.archs().min()
+        self.code.as_ref()?.archs().min()
     }
 
     /// Of one build, whose list may also go straight to nvcc.
     pub fn inspect_for_any_variable(&self, tree: &Unpacked, folder: &str, system: BuildSystem) -> Option<Inspection> {
         let inspect = || {
-            let source = Source::new(tree, folder, self.facts).told(self.told_arch());
+            let source = self.source(tree, folder);
             Some(self.read(&source, source.through_nvcc(source.controls(&self.toolkit, Some(system))?)))
         };
         with_readers(inspect).ok()?

@@ -272,3 +272,24 @@ fn a_list_that_is_tested_without_quotes_gets_them_and_a_file_that_was_not_read_i
     let scratch = project(&[("Makefile", "include site.mk\ndemo: main.cu\n\tnvcc $<\n")]);
     scratch.cudapack(&["add", "demo-1.2"]).says("To do: site.mk (it is not in the source) was not read (Makefile:1).");
 }
+
+#[test]
+fn a_python_build_gets_its_list_past_the_projects_defaults_and_its_modules_as_pythons() {
+    let settings = "[build-system]
+build-backend = 'scikit_build_core.build'
+[tool.scikit-build.cmake.define]
+CMAKE_CUDA_ARCHITECTURES = \"70;75\"
+";
+    let build = "if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
+  set(CMAKE_CUDA_ARCHITECTURES 70)
+endif()
+project(demo CUDA)
+find_package(Python REQUIRED)
+find_package(pybind11 REQUIRED)
+add_library(demo MODULE main.cu)
+";
+    let scratch = project(&[("pyproject.toml", settings), ("CMakeLists.txt", build)]);
+    let run = scratch.cudapack(&["add", "demo-1.2"]).exits(0).says("python.build-dependencies = [\"pybind11\"]");
+    assert!(!run.stdout.contains("python3"), "{}", run.stdout);
+    assert_eq!(verdicts(&scratch.cudapack(&["plan", "--format", "json"]).json()), ["native source"; 2]);
+}

@@ -13,7 +13,10 @@ use super::{
 use crate::{
     base::Version,
     check::inspect::{Inspection, Question},
-    facts::{distro::Target, upstream::BuildSystem},
+    facts::{
+        distro::{Dependency, Target},
+        upstream::BuildSystem,
+    },
     files::{
         archive::Sha256,
         tree::{self, Labels},
@@ -209,11 +212,15 @@ impl Keys<'_> {
             (Target::Gentoo, true, "gentoo.bdepend"),
             (Target::Gentoo, false, "gentoo.depend"),
         ];
+        // A Python recipe brings its interpreter, and names modules under `python`.
+        let is_python = self.original.controls.setup.system == BuildSystem::Python;
+        let is_pythons =
+            |known: &Dependency| is_python && known.nix.as_ref().is_some_and(|name| name.starts_with("python3"));
         for (target, is_tool, key) in
             lists.into_iter().filter(|(target, ..)| self.project.spec.targets.contains(target))
         {
             let named = needs.dependencies.iter().filter_map(|(said, known)| {
-                let known = known.as_ref().filter(|known| known.is_tool == is_tool)?;
+                let known = known.as_ref().filter(|known| known.is_tool == is_tool && !is_pythons(known))?;
                 Some((if target == Target::Nix { known.nix.as_ref()? } else { known.gentoo.as_ref()? }, &said.place))
             });
             entry.set_list(key, named.clone().map(|(name, _)| name), origins(named.map(|(_, place)| place)));
@@ -257,6 +264,10 @@ impl Keys<'_> {
         let mut to_run: Vec<&String> =
             about.requirements.iter().chain(about.build_requirements.iter().filter(is_framework)).collect();
         let mut to_build: Vec<&String> = about.build_requirements.iter().filter(|name| !is_framework(name)).collect();
+        let sought = self.original.needs.dependencies.iter().filter_map(|(_, known)| known.as_ref()?.nix.as_ref());
+        let modules: Vec<String> =
+            sought.filter_map(|name| name.strip_prefix("python3Packages.")).map(Into::into).collect();
+        to_build.extend(&modules);
         for (key, names) in [("python.dependencies", &mut to_run), ("python.build-dependencies", &mut to_build)] {
             names.retain(|name| !is_brought(name) && names::python_package(name).is_ok());
             names.sort();

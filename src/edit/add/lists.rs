@@ -19,7 +19,7 @@ enum Syntax {
 pub fn edits(file: &SourceFile, filling: &str) -> Vec<Edit> {
     let syntax = match file.path.rsplit(['.', '/']).next() {
         Some("txt" | "cmake") => Syntax::Cmake,
-        Some("py" | "rs" | "build") => Syntax::Script,
+        Some("py" | "rs" | "build" | "toml") => Syntax::Script,
         _ => Syntax::Make,
     };
     let mut edits: Vec<Edit> = Vec::new();
@@ -119,6 +119,8 @@ fn rewrites(syntax: Syntax) -> &'static [(Regex, &'static str)] {
     static SCRIPT: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
         compiled(&[
             (r#"(?m)^([ \t]*)APPEND(?:\n[ \t]*APPEND)*"#, "${1}pass"),
+            (r#"(?m)^[\w.]*CMAKE_CUDA_ARCHITECTURES *= *"[0-9][\w;-]*"[ \t]*\n"#, ""),
+            (r#"["']-DCMAKE_CUDA_ARCHITECTURES=[\w;-]+["'](?:,\s*)?"#, ""),
             (r#"\s*\.(?:flag|arg)\("(?:-gencode|PAIR|FLAG)"\)"#, ""),
             (r#"(?:["'](?:-gencode|-arch)["'],\s*f?["'](?:PAIR|TARGET_)["']|f?["']FLAG["'])(?:,\s*)?"#, ""),
         ])

@@ -59,8 +59,10 @@ fn adds_its_own(question: &Question, inspection: &Inspection) -> bool {
 }
 
 fn attempt(question: &Question, tree: &Unpacked, folder: &str, before: &Inspection, filling: &str) -> Option<Loosened> {
-    let files: BTreeMap<&str, &SourceFile> =
-        before.reading.build.steps.iter().map(|step| (&*step.file.path, &*step.file)).collect();
+    let settings =
+        tree.text(&joined(folder, "pyproject.toml")).filter(|_| before.controls.setup.system == BuildSystem::Python);
+    let files = before.reading.build.steps.iter().map(|step| &step.file).chain(&settings);
+    let files: BTreeMap<&str, &SourceFile> = files.map(|file| (&*file.path, &**file)).collect();
     let mut patch = Patch::new(tree, folder);
     files.into_iter().try_for_each(|(path, file)| patch.edit(path, &edits(file, filling)))?;
     let inspection = question.inspect_for_any_variable(&patch.tree, folder, before.controls.setup.system)?;

@@ -93,6 +93,10 @@ impl Source<'_> {
         let mut knobs = candidates(build, setup.system, &main.place);
         // An argument of make takes the place of all that the makefile puts in the variable.
         knobs.retain(|knob| setup.system != BuildSystem::Make || !has_other_flags(knob));
+        // A recipe reaches the CMake of a Python build through CUDAARCHS alone.
+        knobs.retain(|knob| {
+            !(self.is_for_package && setup.system == BuildSystem::Python && knob.name.text == CMAKE_ARCHS)
+        });
         knobs.sort_by_key(is_for_flags);
         knobs.truncate(MOST_TRIED);
         let best = |fit| self.widest(knobs.iter().filter_map(|knob| self.form_of(knob, setup, build, fit)), setup);
@@ -144,7 +148,7 @@ impl Source<'_> {
             .into_iter()
             .filter(|&(dialect, _)| !is_standard || matches!(dialect, Dialect::Cmake | Dialect::Numbers));
         let forms = forms.filter(|&(dialect, _)| !is_for_flags(knob) || dialect == Dialect::Gencode);
-        let is_of_environment = knob.kind == KnobKind::Environment && setup.system == BuildSystem::Cmake;
+        let is_of_environment = knob.kind == KnobKind::Environment;
         let mut variables = forms.map(|(dialect, takes_one)| ListVariable {
             name: knob.name.clone(),
             dialect,

@@ -37,15 +37,23 @@ pub struct Source<'a> {
     facts: &'a Facts,
     reader: Reader<'a>,
     preprocessor: Preprocessor<'a>,
+    is_for_package: bool,
 }
 
 impl<'a> Source<'a> {
     pub fn new(tree: &'a Unpacked, folder: &'a str, facts: &'a Facts) -> Self {
-        Self { tree, facts, reader: Reader::new(tree, facts, folder), preprocessor: Preprocessor::new(tree, facts) }
+        Self {
+            tree,
+            facts,
+            reader: Reader::new(tree, facts, folder),
+            preprocessor: Preprocessor::new(tree, facts),
+            is_for_package: false,
+        }
     }
 
-    pub fn told(mut self, arch: Option<Arch>) -> Self {
-        self.reader.told_arch = arch;
+    /// As `add` packages it. `told_arch` is what is said in nvidia-smi's place.
+    pub fn for_package(mut self, told_arch: Option<Arch>) -> Self {
+        (self.is_for_package, self.reader.told_arch) = (true, told_arch);
         self
     }
 

@@ -3,6 +3,7 @@
 use super::{Cmake, after, before, has, items, section};
 use crate::{
     base::Version,
+    facts::upstream::BuildSystem,
     lang::build::{
         InstallRule, KnobKind, Said, UNKNOWN,
         paths::{PREFIX, TOOLKIT},
@@ -167,6 +168,8 @@ impl Cmake<'_, '_> {
         self.set_default("CMAKE_CUDA_FLAGS", &self.machine.environment.get("CUDAFLAGS").cloned().unwrap_or_default());
         if !self.invocation.is_packagers {
             self.machine.knob("CUDAARCHS", KnobKind::Read, "");
+        } else if self.machine.setup.system == BuildSystem::Python {
+            self.machine.knob("CUDAARCHS", KnobKind::Environment, "");
         }
         // Policy CMP0104.
         let default = self
