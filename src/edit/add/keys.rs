@@ -13,22 +13,15 @@ use super::{
 use crate::{
     base::Version,
     check::inspect::{Inspection, Question},
-    facts::{
-        distro::{Dependency, Target},
-        upstream::BuildSystem,
-    },
+    facts::{distro::Target, upstream::BuildSystem},
     files::{
         archive::Sha256,
         tree::{self, Labels},
-        unpacked::{Unpacked, joined, parent},
+        unpacked::{Unpacked, joined},
     },
-    lang::{
-        Place,
-        build::{About, Said},
-    },
+    lang::build::Said,
     model::source::{ArchList, Controls, FixedPath, Switch, SwitchKind},
     project::{Address, Project, spec::names},
-    report::Why,
 };
 
 pub struct Keys<'a> {
@@ -196,112 +189,6 @@ impl Keys<'_> {
                 );
                 named.push(name);
             }
-        }
-    }
-
-    fn dependencies(&self, entry: &mut Entry) {
-        let needs = &self.original.needs;
-        entry.set_list(
-            "libraries",
-            needs.libraries.iter().map(|(library, _)| &library.name),
-            origins(needs.libraries.iter().map(|(_, place)| place)),
-        );
-        let lists = [
-            (Target::Nix, true, "nix.native-build-inputs"),
-            (Target::Nix, false, "nix.build-inputs"),
-            (Target::Gentoo, true, "gentoo.bdepend"),
-            (Target::Gentoo, false, "gentoo.depend"),
-        ];
-        // A Python recipe brings its interpreter, and names modules under `python`.
-        let is_python = self.original.controls.setup.system == BuildSystem::Python;
-        let is_pythons =
-            |known: &Dependency| is_python && known.nix.as_ref().is_some_and(|name| name.starts_with("python3"));
-        for (target, is_tool, key) in
-            lists.into_iter().filter(|(target, ..)| self.project.spec.targets.contains(target))
-        {
-            let named = needs.dependencies.iter().filter_map(|(said, known)| {
-                let known = known.as_ref().filter(|known| known.is_tool == is_tool && !is_pythons(known))?;
-                Some((if target == Target::Nix { known.nix.as_ref()? } else { known.gentoo.as_ref()? }, &said.place))
-            });
-            entry.set_list(key, named.clone().map(|(name, _)| name), origins(named.map(|(_, place)| place)));
-        }
-        let is_carried = |name: &str| {
-            let is_its_folder = |folder: &str| folder.eq_ignore_ascii_case(name);
-            self.tree.paths().any(|path| parent(path).split('/').any(is_its_folder))
-        };
-        for (said, _) in needs.dependencies.iter().filter(|(said, known)| known.is_none() && !is_carried(&said.text)) {
-            entry.miss(format!(
-                "it needs `{}` ({}); name its package under `nix` and `gentoo`.",
-                said.text,
-                origins([&said.place])
-            ));
-        }
-    }
-
-    fn python(&self, about: &About, entry: &mut Entry) {
-        const BACKENDS: [(&str, &str); 4] = [
-            ("setuptools", "setuptools"),
-            ("scikit_build_core", "scikit-build-core"),
-            ("mesonpy", "meson-python"),
-            ("hatchling", "hatchling"),
-        ];
-        /// The recipe brings these tools, or what they would download.
-        const BROUGHT: [&str; 5] = ["wheel", "ninja", "cmake", "pip", "conan"];
-        if self.original.controls.setup.system != BuildSystem::Python {
-            return;
-        }
-        let named = about.backend.as_ref().map_or("setuptools", |said| &said.text);
-        match BACKENDS.iter().find(|(module, _)| named.starts_with(module)) {
-            Some((_, backend)) => {
-                entry.set("python.backend", *backend, origins(about.backend.iter().map(|said| &said.place)))
-            }
-            None => entry.miss(format!("its back end, {named}, is none that the spec knows.")),
-        }
-        let is_framework =
-            |name: &&String| self.project.facts.frameworks.iter().any(|framework| framework.module == **name);
-        let is_brought =
-            |name: &String| BACKENDS.iter().any(|(_, own)| own == name) || BROUGHT.contains(&name.as_str());
-        let mut to_run: Vec<&String> =
-            about.requirements.iter().chain(about.build_requirements.iter().filter(is_framework)).collect();
-        let mut to_build: Vec<&String> = about.build_requirements.iter().filter(|name| !is_framework(name)).collect();
-        let sought = self.original.needs.dependencies.iter().filter_map(|(_, known)| known.as_ref()?.nix.as_ref());
-        let modules: Vec<String> =
-            sought.filter_map(|name| name.strip_prefix("python3Packages.")).map(Into::into).collect();
-        to_build.extend(&modules);
-        for (key, names) in [("python.dependencies", &mut to_run), ("python.build-dependencies", &mut to_build)] {
-            names.retain(|name| !is_brought(name) && names::python_package(name).is_ok());
-            names.sort();
-            names.dedup();
-            let origin = format!("{}; the distributions may lack some", self.original.controls.top_file);
-            entry.set_list(key, names.iter().copied(), origin);
-        }
-    }
-
-    fn obstacles(&self, substituted: &[Place], entry: &mut Entry) {
-        let reading = &self.original.reading;
-        for download in reading.build.downloads.iter().take(5) {
-            entry.miss(format!(
-                "the build downloads something ({}), which no sandbox allows.",
-                origins([&download.place])
-            ));
-        }
-        let absent = reading.unknown.iter().find(|unknown| unknown.why == Why::NotInSource);
-        match absent {
-            Some(absent) if self.tree.is_file(".gitmodules") => {
-                entry.miss(format!("{} is not there; name the submodules in `source.submodules`.", absent.what))
-            }
-            Some(absent) => entry.miss(format!("{} is not in the source ({}).", absent.what, absent.location)),
-            None => {}
-        }
-        let unread = reading.build.unread.iter().filter(|unknown| unknown.why == Why::Unreadable);
-        unread.take(3).for_each(|file| entry.miss(format!("{} was not read ({}).", file.what, file.location)));
-        let stands = |stop: &&Said| {
-            let is_mended =
-                |place: &Place| place.file.path == stop.place.file.path && stop.place.span.contains(&place.span.start);
-            reading.refusals.iter().all(|own| own.stop.place != stop.place) && !substituted.iter().any(is_mended)
-        };
-        for stop in reading.build.stops.iter().filter(stands).take(3) {
-            entry.miss(format!("the build may stop at {}: {:.100}", origins([&stop.place]), stop.text));
         }
     }
 }

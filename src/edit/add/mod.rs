@@ -1,10 +1,12 @@
 //! `add`: appends a source to the spec as a package, with the patch that it needs.
 
+mod dependencies;
 mod entry;
 mod install;
 mod keys;
 mod lists;
 mod loosen;
+mod obstacles;
 mod options;
 mod patch;
 mod repairs;

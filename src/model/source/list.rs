@@ -185,9 +185,11 @@ impl Source<'_> {
         let leaks_suffix =
             build.compilations.iter().flat_map(|own| own.values("-D")).any(|value| value.contains("-real"));
         let files = |build: &Build| build.compilations.iter().flat_map(|own| &own.files).collect::<BTreeSet<_>>().len();
-        let loses_flags = setup.system == BuildSystem::Make && !other_flags(plain).is_subset(&other_flags(&build));
-        let is_harmed = stops_anew || files(&build) * 2 <= files(plain) || leaks_suffix || misleads_gcc(&build);
-        self.main_code(&build, &setup).filter(|_| !is_harmed && !(loses_flags && variable.dialect == Dialect::Gencode))
+        let replaces_flags = setup.system == BuildSystem::Make && variable.dialect == Dialect::Gencode;
+        let loses_flags = replaces_flags && !other_flags(plain).is_subset(&other_flags(&build));
+        let loses_files = files(&build) * 2 <= files(plain);
+        let is_harmed = stops_anew || loses_files || loses_flags || leaks_suffix || misleads_gcc(&build);
+        self.main_code(&build, &setup).filter(|_| !is_harmed)
     }
 }
 

@@ -8,6 +8,7 @@ use crate::{
     lang::{
         Place,
         build::{
+            Build,
             paths::{absolute, split_extension},
             sh::Shell,
         },
@@ -168,14 +169,14 @@ impl Make<'_, '_> {
             return;
         }
         let text = self.expand(&line.text).replace("\\\n\t", " ").replace("\\\n", " ");
-        let before = (self.machine.products_run, self.machine.build.products.len(), self.machine.build.steps.len());
+        let work_done = |build: &Build| (build.products.len(), build.steps.len());
+        let (runs, work) = (self.machine.products_run, work_done(&self.machine.build));
         for script in text.lines() {
             Shell::new(self.machine, &self.folder).run(script.trim_start_matches(['@', '-', '+', ' ', '\t']));
             self.machine.place = line.place.clone();
         }
         let build = &mut self.machine.build;
-        let only_runs =
-            self.machine.products_run > before.0 && (build.products.len(), build.steps.len()) == (before.1, before.2);
+        let only_runs = self.machine.products_run > runs && work_done(build) == work;
         // One that writes code for the build runs earlier, or has its output kept.
         if only_runs && build.cuda_files() > 0 && !text.contains('>') {
             build.trial_runs.push(line.place.clone());
