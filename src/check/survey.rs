@@ -92,6 +92,10 @@ pub fn of<'s>(mut plan: Plan<'s>, findings: Vec<Finding>, lock: &Lock, archives:
         unknown.extend(verdict.unknown);
         cures.extend(verdict.cures);
     }
+    // Only now is it known what gets PTX alone.
+    let mut of_driver = plan.driver_findings();
+    of_driver.retain(|own| findings.iter().all(|earlier| earlier.rule != own.rule));
+    findings.extend(of_driver);
     Finding::sort(&mut findings);
     Ok(Surveyed { plan, findings, unknown, readings, cures })
 }

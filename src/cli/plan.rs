@@ -17,7 +17,7 @@ use crate::{
         cuda::{Arch, CudaVersion, GpuCode, HostCompiler, Splitting},
         distro::Target,
     },
-    project::plan::{Basis, Bump, ChosenBy, Cuda, Package, Plan, Role},
+    project::plan::{Basis, Bump, ChosenBy, Cuda, DriverRange, Package, Plan, Role},
     report::{Report, Severity},
 };
 
@@ -37,6 +37,7 @@ pub struct Args {
 struct PlanView<'a> {
     cuda: CudaVersion,
     chosen_by: ChosenBy,
+    drivers: Option<DriverRange>,
     targets: &'a [Target],
     #[serde(flatten)]
     settings: SettingsView<'a>,
@@ -140,6 +141,7 @@ impl<'a> PlanView<'a> {
         Self {
             cuda: plan.toolkit.version,
             chosen_by: plan.chosen_by,
+            drivers: plan.drivers(),
             targets: plan.targets,
             settings: SettingsView::new(&plan.cuda, plan.cuda.code.clone()),
             packages: plan.packages.iter().map(PackageView::new).collect(),
@@ -157,6 +159,7 @@ impl<'a> PlanView<'a> {
         };
         let mut rows = vec![vec!["CUDA".into(), format!("{}{why}", self.cuda)]];
         rows.extend((!self.targets.is_empty()).then(|| vec!["targets".into(), listed(self.targets, "and")]));
+        rows.extend(self.drivers.iter().map(|range| vec!["driver".into(), range.to_string()]));
         let shared = self.settings.rows();
         rows.extend(shared.iter().filter(|row| row[1] != "none" || row[0] == "PTX").cloned());
         let mut text = table(&rows, "");

@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::{
     Facts,
-    cuda::{Arch, CudaVersion, FlagKind, HostCompiler, NvccFlag, Toolkit, VersionRange},
+    cuda::{Arch, CudaVersion, DriverVersion, FlagKind, HostCompiler, NvccFlag, Toolkit, VersionRange},
 };
 
 /// What a build may ask of its toolkit.
@@ -21,6 +21,10 @@ pub enum Need<'a> {
     Variable(&'a str),
     /// That Thrust, CUB and libcu++ compile under this C++ standard.
     CcclStandard(&'a str),
+    /// That this driver runs its machine code.
+    Driver(&'a DriverVersion),
+    /// That this driver compiles its PTX.
+    PtxDriver(&'a DriverVersion),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -90,6 +94,10 @@ impl Facts {
             Need::Arch(arch) => toolkit.compiles(arch),
             Need::Compiler(compiler) => toolkit.accepts(compiler),
             Need::Flag(flag) => self.takes_flag(toolkit, flag),
+            Need::Driver(own) => {
+                self.drivers.for_machine_code(toolkit.version).is_none_or(|least| !own.is_before(least))
+            }
+            Need::PtxDriver(own) => self.drivers.for_ptx(toolkit.version).is_none_or(|least| !own.is_before(least)),
             _ => self.limits.iter().find(|limit| limit.is_of(need)).is_none_or(|limit| limit.admits(toolkit.version)),
         }
     }

@@ -13,7 +13,7 @@ use super::{
     Facts,
     api::{Advice, Cccl, CcclPart, DefaultArch, Intrinsic, Macros, Replacement},
     compat::{Limit, Limited, Standard},
-    cuda::{Family, GpuModel, Gpus, NvccOption, Toolkit, Toolkits, Variable},
+    cuda::{Drivers, Family, GpuModel, Gpus, LastDriver, NvccOption, Toolkit, ToolkitDriver, Toolkits, Variable},
     distro::{Dependency, Distribution, Eclass, Library, LicenseNames, LicenseText, Rename},
     log::Cause,
     upstream::{Framework, Upstream},
@@ -23,6 +23,7 @@ use crate::base::{invalid::Invalid, text};
 const BUILTIN: &[&str] = &[
     include_str!("api/advice.toml"),
     include_str!("cuda/toolkits.toml"),
+    include_str!("cuda/drivers.toml"),
     include_str!("cuda/gpus.toml"),
     include_str!("cuda/nvcc-options.toml"),
     include_str!("cuda/variables.toml"),
@@ -45,6 +46,9 @@ struct Entries {
     toolkit: Vec<Toolkit>,
     gpu: Vec<GpuModel>,
     family: Vec<Family>,
+    runtime_driver: Vec<ToolkitDriver>,
+    bundled_driver: Vec<ToolkitDriver>,
+    last_driver: Vec<LastDriver>,
     nvcc_option: Vec<NvccOption>,
     library: Vec<Arc<Library>>,
     dependency: Vec<Dependency>,
@@ -124,6 +128,9 @@ impl Entries {
         self.toolkit.extend(more.toolkit);
         self.gpu.extend(more.gpu);
         self.family.extend(more.family);
+        self.runtime_driver.extend(more.runtime_driver);
+        self.bundled_driver.extend(more.bundled_driver);
+        self.last_driver.extend(more.last_driver);
         self.nvcc_option.extend(more.nvcc_option);
         self.library.extend(more.library);
         self.dependency.extend(more.dependency);
@@ -153,6 +160,7 @@ impl Entries {
         let facts = Facts {
             toolkits: Toolkits::new(self.toolkit).context("no toolkit is known")?,
             gpus: Gpus::new(self.gpu, self.family),
+            drivers: Drivers { runtime: self.runtime_driver, bundled: self.bundled_driver, last: self.last_driver },
             nvcc_options: self.nvcc_option,
             libraries: self.library,
             dependencies: self.dependency,

@@ -15,7 +15,7 @@ pub use compat::{Need, Releases, Support};
 use self::{
     api::{Advice, Api},
     compat::{Limit, Standard},
-    cuda::{Dialect, Gpus, HostCompiler, NvccOption, Toolkits, Variable},
+    cuda::{Dialect, Drivers, Gpus, HostCompiler, NvccOption, Toolkits, Variable},
     distro::{Dependency, Distribution, Eclass, Library, LicenseNames, LicenseText, Rename, Target},
     log::Cause,
     upstream::{Framework, Upstream},
@@ -26,6 +26,7 @@ use self::{
 pub struct Facts {
     pub toolkits: Toolkits,
     pub gpus: Gpus,
+    pub drivers: Drivers,
     pub nvcc_options: Vec<NvccOption>,
     pub libraries: Vec<Arc<Library>>,
     pub dependencies: Vec<Dependency>,

@@ -8,6 +8,7 @@ mod audit;
 mod diagnose;
 mod diff;
 mod downloads;
+mod drivers;
 mod examples;
 mod flags;
 mod generate;

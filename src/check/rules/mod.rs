@@ -30,6 +30,7 @@ mod cuda_src_prepare_shadows;
 mod cuda_version_mismatch;
 mod cxx_standard_too_old;
 mod disk_full;
+mod driver_dropped_gpu;
 mod driver_package_linked;
 mod extra_repeats;
 mod flag_unsupported;

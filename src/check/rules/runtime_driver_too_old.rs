@@ -4,6 +4,8 @@ declare_rule! {
     /// `nvidia-smi` shows the newest CUDA release that the driver serves. The runtime says the same when it finds no driver at
     /// all, so from a program in the Nix store this is reported as [runtime-libcuda-not-found](runtime-libcuda-not-found.md).
     ///
+    /// With `driver` in the spec, `plan` refuses such a toolkit, and warns of a GPU that is newer than the driver.
+    ///
     /// ## Bad
     ///
     /// ```log
@@ -18,8 +20,8 @@ declare_rule! {
     /// version = "12.9"
     /// ```
     RUNTIME_DRIVER_TOO_OLD = "runtime-driver-too-old",
-    commands: [Diagnose],
-    inputs: [Log],
+    commands: [Plan, Diagnose],
+    inputs: [Spec, Log],
     level: Error,
     fixes: false,
 }

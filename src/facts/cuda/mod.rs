@@ -3,6 +3,7 @@
 mod arch;
 mod code;
 mod dialect;
+mod driver;
 mod gpu;
 mod host_compiler;
 mod nvcc_flag;
@@ -14,6 +15,7 @@ mod version;
 pub use arch::{Arch, Variant};
 pub use code::{Coverage, GpuCode, PtxPolicy};
 pub use dialect::Dialect;
+pub use driver::{DriverVersion, Drivers, LastDriver, ToolkitDriver};
 pub use gpu::{Family, GpuModel, Gpus, Platform};
 pub use host_compiler::{CompilerFamily, HostCompiler};
 pub use nvcc_flag::{FlagKind, HostFlag, NvccFlag, NvccOption, Splitting, split_words};

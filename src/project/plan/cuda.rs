@@ -7,7 +7,10 @@ use crate::{
     base::{invalid::Invalid, text::Span},
     facts::{
         Need,
-        cuda::{FlagKind, GpuCode, HostCompiler, HostFlag, NvccFlag, Platform, PtxPolicy, Request, Splitting, Toolkit},
+        cuda::{
+            DriverVersion, FlagKind, GpuCode, HostCompiler, HostFlag, NvccFlag, Platform, PtxPolicy, Request,
+            Splitting, Toolkit,
+        },
         distro::{Distribution, Library},
     },
     project::spec::{Requirement, Settings, Spanned},
@@ -22,6 +25,7 @@ pub struct Cuda {
     pub gpus: Vec<Spanned<Request>>,
     pub ptx: PtxPolicy,
     pub code: GpuCode,
+    pub driver: Option<Spanned<DriverVersion>>,
     /// `None` leaves it to the distribution.
     pub host_compiler: Option<Spanned<HostCompiler>>,
     pub flags: Vec<Spanned<NvccFlag>>,
@@ -56,6 +60,7 @@ impl Cuda {
             code: GpuCode::requested(gpus.iter().map(|gpu| &gpu.value), ptx),
             gpus,
             ptx,
+            driver: settings.driver.clone(),
             host_compiler: settings.host_compiler.as_ref().and_then(Spanned::explicit),
             flags: settings.flags.clone().unwrap_or_default(),
             host_flags: settings.host_flags.clone().unwrap_or_default(),

@@ -7,14 +7,14 @@ use crate::{
     base::invalid::{Invalid, listed},
     facts::{
         Facts, Need, Support,
-        cuda::{Arch, CudaVersion, HostCompiler, NvccFlag, Request, VersionRange},
+        cuda::{Arch, Coverage, CudaVersion, HostCompiler, NvccFlag, Request, VersionRange},
         distro::Library,
     },
     project::spec::{self, Spanned},
     report::Rule,
 };
 
-/// A GPU, a compiler, a flag or a library, and the toolkits that have it.
+/// A GPU, a driver, a compiler, a flag or a library, and the toolkits that have it.
 pub(super) struct Demand {
     pub subject: Spanned<String>,
     pub range: VersionRange,
@@ -29,6 +29,7 @@ pub(super) fn demands(cuda: &Cuda, context: &mut Context) -> Vec<Demand> {
     if !cuda.has_flag("--allow-unsupported-compiler") {
         demands.extend(cuda.host_compiler.iter().filter_map(|compiler| of_compiler(compiler, context)));
     }
+    demands.extend(of_driver(cuda, context));
     demands.extend(cuda.toolkits.iter().filter_map(|toolkits| of_source(toolkits, context)));
     demands.extend(cuda.flags.iter().filter_map(|flag| of_flag(flag, context)));
     demands.extend(cuda.features.iter().filter_map(|library| of_library(library, context)));
@@ -60,6 +61,21 @@ fn of_compiler(compiler: &Spanned<HostCompiler>, context: &mut Context) -> Optio
     };
     let newest = toolkits.newest();
     unmet(rule, &subject, format!("CUDA {} goes up to {}", newest.version, newest.newest(compiler.family)), context)
+}
+
+/// The bound is stricter if a GPU is to get PTX alone.
+fn of_driver(cuda: &Cuda, context: &mut Context) -> Option<Demand> {
+    let (driver, facts) = (cuda.driver.as_ref()?, context.facts);
+    let on_ptx = cuda.gpus.iter().find(|gpu| cuda.code.coverage(gpu.arch, &facts.gpus) == Coverage::Ptx);
+    let (rule, need, subject) = match on_ptx {
+        Some(gpu) => (
+            Rule::RUNTIME_PTX_TOOLCHAIN,
+            Need::PtxDriver(driver),
+            format!("PTX for {} on driver {}", gpu.label, driver.value),
+        ),
+        None => (Rule::RUNTIME_DRIVER_TOO_OLD, Need::Driver(driver), format!("driver {}", driver.value)),
+    };
+    under_one_rule(rule, driver.with(subject), range_of(need, facts), "install a newer driver".into(), context)
 }
 
 fn of_source(wanted: &Spanned<spec::Requirement>, context: &mut Context) -> Option<Demand> {

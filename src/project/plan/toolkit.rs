@@ -28,7 +28,7 @@ pub enum ChosenBy {
 pub(super) fn serving_any_gpu(cuda: &Cuda, context: &Context) -> VersionRange {
     // What is wrong with them was said when the toolkit was chosen.
     let mut unheard = Context { findings: Vec::new(), ..*context };
-    let all = demands(&Cuda { gpus: Vec::new(), ..cuda.clone() }, &mut unheard);
+    let all = demands(&Cuda { gpus: Vec::new(), driver: None, ..cuda.clone() }, &mut unheard);
     all.iter().map(|demand| demand.range).fold(context.facts.toolkits.all(), VersionRange::within)
 }
 

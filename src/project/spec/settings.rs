@@ -7,7 +7,7 @@ use crate::{
     base::invalid::{Invalid, keyword},
     facts::{
         Facts,
-        cuda::{CudaVersion, HostCompiler, HostFlag, NvccFlag, PtxPolicy, Request, split_words},
+        cuda::{CudaVersion, DriverVersion, HostCompiler, HostFlag, NvccFlag, PtxPolicy, Request, split_words},
         distro::Library,
     },
 };
@@ -16,6 +16,7 @@ use crate::{
 #[derive(Debug, Clone, Default)]
 pub struct Settings {
     pub version: Option<Spanned<Choice<CudaVersion>>>,
+    pub driver: Option<Spanned<DriverVersion>>,
     pub archs: Option<Vec<Spanned<Request>>>,
     pub ptx: Option<PtxPolicy>,
     pub host_compiler: Option<Spanned<Choice<HostCompiler>>>,
@@ -38,13 +39,15 @@ pub struct Memory {
 
 impl Settings {
     pub fn read(fields: &mut Fields, facts: &Facts) -> Self {
-        Self { version: fields.spanned("version", str::parse), ..Self::read_all_but_version(fields, facts) }
+        let (version, driver) = (fields.spanned("version", str::parse), fields.spanned("driver", str::parse));
+        Self { version, driver, ..Self::read_all_but_version(fields, facts) }
     }
 
-    /// In a package, `version` is the package's own.
+    /// In a package, `version` is the package's own. Nor has it a driver of its own.
     pub fn read_all_but_version(fields: &mut Fields, facts: &Facts) -> Self {
         Self {
             version: None,
+            driver: None,
             archs: fields.flat_list("archs", |text| Request::parse_list(text, &facts.gpus)),
             ptx: fields.value("ptx", |text| keyword("PTX mode", text)),
             host_compiler: fields.spanned("host-compiler", str::parse),
@@ -61,6 +64,7 @@ impl Settings {
     pub fn over(&self, below: &Self) -> Self {
         Self {
             version: self.version.clone().or_else(|| below.version.clone()),
+            driver: self.driver.clone().or_else(|| below.driver.clone()),
             archs: self.archs.clone().or_else(|| below.archs.clone()),
             ptx: self.ptx.or(below.ptx),
             host_compiler: self.host_compiler.clone().or_else(|| below.host_compiler.clone()),
