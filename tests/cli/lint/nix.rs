@@ -218,6 +218,8 @@ fn an_old_name_is_judged_against_the_pinned_nixpkgs() {
         &[
             ("warning", "let inherit (cudaPackages) cudaVersion; in [ cudaVersion cudaVersion ]"),
             ("warning", "with cudaPackages; [ cusparselt cuda_cccl ]"),
+            ("warning", "cudaPackages.cutensor"),
+            ("warning", "cudaPackages.cudnn_8_9"),
             ("warning", "pkgs.cudaPackages_11_8.cudnn"),
             ("", "cudaPackages.flags or cudaPackages.cudaFlags"),
             ("", "if cudaPackages ? cudaFlags then cudaPackages.cudaFlags else null"),
