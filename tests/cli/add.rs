@@ -293,3 +293,11 @@ add_library(demo MODULE main.cu)
     assert!(!run.stdout.contains("python3"), "{}", run.stdout);
     assert_eq!(verdicts(&scratch.cudapack(&["plan", "--format", "json"]).json()), ["native source"; 2]);
 }
+
+#[test]
+fn code_that_differs_from_the_specs_is_to_do() {
+    let makefile =
+        "SMS ?= 70\ndemo: main.cu\n\tnvcc $(foreach sm,$(SMS),-gencode arch=compute_$(sm),code=sm_$(sm)) $<\n";
+    let run = project(&[("Makefile", makefile)]).cudapack(&["add", "demo-1.2"]).exits(0);
+    run.says("To do: it builds for 8.0 and 8.6 without PTX, which is not what the spec asks");
+}

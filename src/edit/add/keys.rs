@@ -13,7 +13,11 @@ use super::{
 use crate::{
     base::Version,
     check::inspect::{Inspection, Question},
-    facts::{distro::Target, upstream::BuildSystem},
+    facts::{
+        cuda::{Dialect, GpuCode},
+        distro::Target,
+        upstream::BuildSystem,
+    },
     files::{
         archive::Sha256,
         tree::{self, Labels},
@@ -141,7 +145,7 @@ impl Keys<'_> {
             return;
         };
         let name = &variable.name.text;
-        let is_standard = name == "CMAKE_CUDA_ARCHITECTURES" && variable.dialect == crate::facts::cuda::Dialect::Cmake
+        let is_standard = name == "CMAKE_CUDA_ARCHITECTURES" && variable.dialect == Dialect::Cmake
             || self.original.controls.setup.system == BuildSystem::Python
                 && self.project.facts.frameworks.iter().any(|framework| framework.arch_variable == *name);
         if !is_standard {
@@ -155,7 +159,14 @@ impl Keys<'_> {
         }
         if variable.takes_one && self.question.code.as_ref().is_some_and(|code| code.archs().count() > 1) {
             entry.miss(format!("`{name}` takes one architecture; name one in this package's `archs`."));
+        } else if let Some(built) = self.other_code(patched.unwrap_or(self.original)) {
+            entry.miss(format!("it builds for {built}, which is not what the spec asks; patch that if it matters."));
         }
+    }
+
+    fn other_code<'i>(&self, inspection: &'i Inspection) -> Option<&'i GpuCode> {
+        let asked = self.question.code.as_ref()?;
+        inspection.reading.code().filter(|built| *built != asked)
     }
 
     fn switches(&self, entry: &mut Entry) {
