@@ -3,6 +3,7 @@
 use super::Usage;
 use crate::lang::{Builder, Command, Dependency, Place, Role, Setting, Stage, Text, Word};
 
+const DRIVER_LINK: &str = "/run/opengl-driver";
 const WRAPPERS: &[&str] = &["patchelf", "wrapProgram", "makeWrapper", "makeBinaryWrapper"];
 
 /// A package that has one of these as its version is a part of that driver.
@@ -19,7 +20,26 @@ impl<'a> Usage<'a> {
     pub fn puts_driver_on_runpath(&self) -> bool {
         let Some(code) = self.recipe.code() else { return false };
         let hooks = ["DriverRunpath", "OpenGLRunpath", "driverLink", "autoFixElfFiles"];
-        hooks.iter().any(|hook| code.has_name_with(hook) || code.writes(hook)) || code.writes("/run/opengl-driver")
+        hooks.iter().any(|hook| code.has_name_with(hook) || code.writes(hook))
+            || code.writes(DRIVER_LINK) && !self.only_tests_find_driver()
+    }
+
+    /// What the tests are given is gone once the package is installed.
+    fn only_tests_find_driver(&self) -> bool {
+        let names_it = |text: &Text| text.flat().contains(DRIVER_LINK);
+        let settings = self.recipe.settings.iter().filter(|own| names_it(&own.value)).map(|own| own.stage);
+        let commands = self.recipe.commands.iter().filter(|own| own.args.iter().any(|word| names_it(&word.text)));
+        let stages: Vec<Stage> = settings.chain(commands.map(|own| own.stage)).collect();
+        !stages.is_empty() && stages.iter().all(|&stage| stage == Stage::Test)
+    }
+
+    /// Where it writes the path of the toolkit's libcuda into a Python source, which then loads that.
+    pub fn stubs_in_sources(&self) -> impl Iterator<Item = Option<&'a Place>> {
+        let is_module = |path: String| path.ends_with(".py") && !path.ends_with("setup.py");
+        let is_python = move |edit: &&Command| edit.args.iter().any(|word| is_module(word.text.flat()));
+        let edits = self.recipe.calls(&["substituteInPlace", "sed"]).filter(is_python);
+        let words = edits.flat_map(|edit| &edit.args);
+        words.filter(|word| has_toolkits_driver(&word.text)).map(|word| word.place.as_ref())
     }
 
     /// Where it links one build of the driver, or puts that on a search path.
@@ -114,6 +134,12 @@ fn holds_stub(text: &Text) -> bool {
     let is_searched = |path: &str| is_stub(path) && !path.starts_with("-L") && !path.contains("rpath-link");
     text.pieces().iter().any(|piece| piece.is_known() && piece.text.contains("stubs"))
         && text.flat().split([':', ' ', ';']).any(is_searched)
+}
+
+/// `${cuda_cudart}/lib/libcuda.so`. No package of the toolkit has the real one.
+fn has_toolkits_driver(text: &Text) -> bool {
+    let flat = text.flat().replace("/stubs/", "/");
+    ["cuda_cudart", "cudatoolkit"].iter().any(|package| flat.contains(&format!("{package}/lib/libcuda.so")))
 }
 
 fn is_stub(path: &str) -> bool {

@@ -49,7 +49,7 @@ impl<'a> Usage<'a> {
 }
 
 /// `<sys-devel/gcc-14_pre` and `sys-devel/gcc:13` both give 13.
-fn newest_major(compiler: &Dependency) -> Option<u16> {
+pub(super) fn newest_major(compiler: &Dependency) -> Option<u16> {
     match (&compiler.requirement.bound, &compiler.requirement.slot) {
         (Some(Bound { operator: Operator::Below, version }), _) if !version.contains('.') => {
             Version(version).major()?.checked_sub(1)

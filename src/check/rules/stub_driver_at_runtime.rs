@@ -47,4 +47,8 @@ fn check(cx: &mut Checker) {
         cx.report(place, format!("the driver's link-time stub {how}, and every CUDA call fails where it is loaded"))
             .help("use the stubs with `-L` only, and add `autoAddDriverRunpath` to `nativeBuildInputs`");
     }
+    for place in cx.model.stubs_in_sources() {
+        cx.report(place, "the toolkit has only a link-time stub of libcuda, and this source will load it")
+            .help("write `${addDriverRunpath.driverLink}/lib/libcuda.so.1`");
+    }
 }

@@ -126,7 +126,7 @@ fn definitions(scope: &SyntaxNode) -> Vec<String> {
 
 /// Whether `ident` is `pkgs.name`, or stands under `with pkgs;` and no other `with`. The caller sees to other bindings.
 pub(super) fn is_from_top_level(ident: &SyntaxNode) -> bool {
-    let is_top = |node: Option<SyntaxNode>| node.is_some_and(|node| node.text() == "pkgs");
+    let is_top = |node: Option<SyntaxNode>| node.is_some_and(|node| node.text() == "pkgs" || is_overlaid_top(&node));
     let Some(parent) = ident.parent() else { return false };
     match parent.kind() {
         NODE_ATTRPATH => parent.parent().and_then(ast::Select::cast).is_some_and(|select| {
@@ -142,6 +142,16 @@ pub(super) fn is_from_top_level(ident: &SyntaxNode) -> bool {
     }
 }
 
+/// Whether `set` is an argument of an overlay of nixpkgs itself. One of `cudaPackages` has the same form.
+fn is_overlaid_top(set: &SyntaxNode) -> bool {
+    let binds = |node: &SyntaxNode| node.kind() == NODE_LAMBDA && parameters(node).contains(&set.to_string());
+    let Some(function) = set.ancestors().find(binds).filter(|_| set.kind() == NODE_IDENT) else { return false };
+    let outside = function.ancestors().find(|node| !matches!(node.kind(), NODE_LAMBDA | NODE_PAREN | NODE_LIST));
+    let name = outside.filter(|node| node.kind() == NODE_ATTRPATH_VALUE).and_then(|entry| entry.first_child());
+    matches!(set.to_string().as_str(), "final" | "prev" | "self" | "super")
+        && name.is_some_and(|name| name.children().any(|part| part.text() == "overlays"))
+}
+
 /// Whether `ident` is the `a` of `let a = a.b;` or of `let a = [ a.b ];`, which can have no value.
 pub(super) fn is_taken_from_itself(ident: &SyntaxNode) -> bool {
     let Some(select) = ident.parent().filter(|own| own.kind() == NODE_SELECT) else { return false };
@@ -151,7 +161,7 @@ pub(super) fn is_taken_from_itself(ident: &SyntaxNode) -> bool {
         match parent.kind() {
             NODE_LIST | NODE_PAREN => {}
             NODE_APPLY if is_first => {}
-            NODE_WITH if !is_first => {}
+            NODE_WITH | NODE_IF_ELSE if !is_first => {}
             NODE_ATTRPATH_VALUE if !is_first => {
                 let is_its_name = parent.first_child().is_some_and(|name| name.text() == ident.text());
                 return is_its_name && parent.parent().is_some_and(|scope| is_scope(&scope));

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     base::{
-        Operator, Version,
+        Version,
         invalid::{Invalid, listed},
     },
     facts::{
@@ -21,6 +21,7 @@ use crate::{
     },
     files::tree::{self, Labels, Tree},
     lang::{FileKind, Reader, Recipe, Source, Topic, with_readers},
+    model::toolkit_ebuild::newest_major,
     report::{Finding, Rule, Severity},
 };
 
@@ -234,15 +235,7 @@ fn newest_compilers(toolkit: &Recipe) -> Vec<HostCompiler> {
     let newest = |(family, package, variable): (CompilerFamily, &str, &str)| {
         let stated =
             toolkit.settings.iter().find(|setting| setting.name == variable).and_then(|setting| setting.value.known());
-        let bounds = toolkit
-            .dependencies
-            .iter()
-            .filter(|own| own.name == package)
-            .filter_map(|own| own.requirement.bound.as_ref());
-        let below = bounds
-            .filter(|bound| bound.operator == Operator::Below)
-            .filter_map(|bound| Version(&bound.version).major()?.checked_sub(1))
-            .max();
+        let below = toolkit.dependencies.iter().filter(|own| own.name == package).filter_map(newest_major).max();
         Some(HostCompiler { family, major: stated.and_then(|own| Version(&own).major()).or(below)? })
     };
     COMPILERS.into_iter().filter_map(newest).collect()

@@ -59,6 +59,7 @@ fn the_driver_may_reach_the_runpath_in_several_ways() {
         &[
             ("note", "}"),
             ("note", "meta.description = \"Lacks addDriverRunpath\"; }"),
+            ("note", "preCheck = \"export LD_LIBRARY_PATH=/run/opengl-driver/lib\"; }"),
             ("", "postFixup = \"addDriverRunpath $out/bin/a\"; }"),
             ("", "appendRunpaths = [ \"${addDriverRunpath.driverLink}/lib\" ]; }"),
             ("", "postFixup = \"patchelf --add-rpath /run/opengl-driver/lib $out/bin/a\"; }"),
@@ -92,6 +93,13 @@ fn a_stub_may_be_linked_and_packaged() {
         &[
             ("warning", &with(r#"env.NIX_LDFLAGS = "-rpath ${stubs}";"#)),
             ("", &with(r#"env.NIX_LDFLAGS = "-rpath-link=${stubs}";"#)),
+            (
+                "warning",
+                &with(r#"postPatch = "substituteInPlace gpu.py --replace-fail libcuda.so ${stubs}/libcuda.so";"#),
+            ),
+            ("warning", &with(r#"postPatch = "sed -i s,@cuda@,${cudaPackages.cuda_cudart}/lib/libcuda.so, gpu.py";"#)),
+            ("", &with(r#"postPatch = "substituteInPlace Makefile --replace-fail -lcuda ${stubs}/libcuda.so";"#)),
+            ("", &with(r#"postPatch = "substituteInPlace setup.py --replace-fail libcuda.so ${stubs}/libcuda.so";"#)),
             ("", &with(r#"pname = "driver-stubs"; env.NIX_LDFLAGS = "-rpath ${stubs}";"#)),
         ],
     );
