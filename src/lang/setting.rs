@@ -83,6 +83,18 @@ impl Setting {
         vec![setting(&found[2], word.text.slice(found[0].len()..word.text.len()), via)]
     }
 
+    /// Of the lists of GPUs on one command line, CMake keeps the last.
+    pub fn in_force(line: impl IntoIterator<Item = Self>) -> Vec<Self> {
+        let mut line: Vec<Self> = line.into_iter().collect();
+        let mut later = Condition::Never;
+        let is_list = |own: &&mut Self| own.name == "CMAKE_CUDA_ARCHITECTURES" && own.via == Via::Option;
+        for list in line.iter_mut().rev().filter(is_list) {
+            (list.when, later) = (list.when.and_not(&later), later.or(&list.when.certainly()));
+        }
+        line.retain(|own| later.is_never() || !own.when.is_never());
+        line
+    }
+
     /// This, and the settings inside it if it is a list of arguments.
     pub fn with_nested(self) -> Vec<Self> {
         let mut all = Vec::new();

@@ -5,7 +5,7 @@ use crate::{
     check::PatchChecker,
     facts::distro::Target,
     files::tree::{Tree, file_name},
-    model::patches::{Series, Step, without_versions},
+    model::patches::{Series, Step, is_near_miss},
     patch::is_named_like_patch,
     report::Severity,
 };
@@ -145,7 +145,7 @@ fn untracked(cx: &mut PatchChecker, series: &Series, step: &Step, path: &Path) {
 
 fn absent(cx: &mut PatchChecker, series: &Series, step: &Step, path: &Path, others: &[String]) {
     let wanted = from_recipe(path, series);
-    let bumped = others.iter().rfind(|other| without_versions(other) == without_versions(&wanted));
+    let bumped = others.iter().rfind(|other| is_near_miss(other, &wanted));
     let help = match bumped {
         Some(_) => "name that one, or copy it".into(),
         None => nearest(&wanted, others.iter().map(String::as_str))

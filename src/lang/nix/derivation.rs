@@ -225,8 +225,9 @@ impl Evaluator<'_> {
                         name.as_str(),
                         "cmakeFlags" | "makeFlags" | "buildFlags" | "mesonFlags" | "configureFlags"
                     );
-                for word in self.words(value()).into_iter().map(|word| word.under(&found.when)) {
-                    recipe.settings.extend(flag_settings(&word, is_split));
+                let words: Vec<Word> = self.words(value()).into_iter().map(|word| word.under(&found.when)).collect();
+                recipe.settings.extend(Setting::in_force(words.iter().flat_map(|word| flag_settings(word, is_split))));
+                for word in words {
                     let (args, when, place) = (vec![word.clone()], word.when, word.place);
                     recipe.commands.push(Command {
                         name: name.clone(),

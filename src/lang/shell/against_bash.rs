@@ -27,6 +27,7 @@ const CASES: &[&str] = &[
     r#"use a && v=1.2 || v=9999; case $v in 9*|x) show live ;; *.*) show one ;& *) show two ;; esac"#,
     r#"v=1.2_rc3; [[ $v == *_rc* && ! -z $v ]] && show rc; [[ $v =~ _rc([0-9]+)$ ]] && show ${BASH_REMATCH[1]}; [ "$v" = x ] || show ne"#,
     r#"l=(s_1 s_12); r='^s_[0-9]$'; for x in 1 2 '.'; do [[ ${l[@]} =~ (^|" ")"s_${x}"($|" ") ]] && show "$x"; done; [[ $l =~ $r ]] && show r"#,
+    "x=\"${x:-$(\n\t# the user's\n\techo a\n)}\"; show end",
     "if [[\n\t( -z x ) ||\n\t(\n\t\t-n x\n\t)\n]]; then show yes; fi",
     r#"i=0; while (( i < 2 )); do show $(( ++i * 10 % 7 )); done; for (( j = 0; j < 2; j++ )); do show $j; done"#,
     r#"set -- a b c; shift; show $# "$1" "${@:2}"; while [[ $# -gt 0 ]]; do show $1; shift; done"#,

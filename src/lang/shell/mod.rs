@@ -203,7 +203,8 @@ impl<'a, H: Host> Shell<'a, H> {
         const WORK_ON_TEXT: [&str; 6] = ["sed", "grep", "substituteInPlace", "has", "usev", "usex"];
         if !command.only_prints() && !WORK_ON_TEXT.contains(&command.name.trim_start_matches("multilib_native_")) {
             let words = command.args.iter().map(|word| word.clone().under(&self.when));
-            self.settings.extend(words.flat_map(|word| Setting::from_argument(&word, command.stage)));
+            self.settings
+                .extend(Setting::in_force(words.flat_map(|word| Setting::from_argument(&word, command.stage))));
         }
         self.commands.push(command.clone());
         H::run(self, &command).unwrap_or_else(|| {
@@ -314,6 +315,7 @@ impl<'a, H: Host> Shell<'a, H> {
             match value {
                 Value::Array(words) => {
                     let settings = words.iter().flat_map(|word| Setting::from_argument(word, self.stage));
+                    let settings = Setting::in_force(settings).into_iter();
                     self.settings.extend(settings.map(|setting| Setting { when: setting.when.and(&scope), ..setting }));
                 }
                 Value::Scalar(text) if !assigned.is_never() && name.contains(|c: char| c.is_ascii_uppercase()) => {

@@ -64,10 +64,15 @@ impl Script {
         check_expansion_depth(&script.text)?;
         let options = ParserOptions::default();
         let crashed = || Unreadable::past_limit("the bash parser gave up on it");
-        let tokens =
-            unless_it_panics(|| brush_parser::uncached_tokenize_str(&script.text, &options.tokenizer_options()))
-                .ok_or_else(crashed)?
-                .map_err(|error| script.fault(error.to_string(), usize::MAX))?;
+        let tokenize = |text: &str| {
+            unless_it_panics(|| brush_parser::uncached_tokenize_str(text, &options.tokenizer_options()))
+                .ok_or_else(crashed)
+        };
+        let tokens = match tokenize(&script.text)? {
+            Ok(tokens) => tokens,
+            Err(error) => tokenize(&without_quotes_in_comments(&script.text))?
+                .map_err(|_| script.fault(error.to_string(), usize::MAX))?,
+        };
         let tokens = without_line_breaks_in_tests(tokens);
         check_block_depth(&tokens)?;
         let tokens = shelve(&mut script.shelf, tokens);
@@ -209,6 +214,15 @@ fn wide_characters(text: &str) -> Vec<(usize, usize)> {
 
 fn characters(span: &SourceSpan) -> Span {
     span.start.index..span.end.index
+}
+
+/// Inside `"$( )"`, brush-parser takes a comment's apostrophe for a quote. Each character keeps its place.
+fn without_quotes_in_comments(text: &str) -> String {
+    let blanked = |line: &str| match line.trim_start().starts_with('#') {
+        true => line.replace(['\'', '"', '`'], " "),
+        false => line.into(),
+    };
+    text.split_inclusive('\n').map(blanked).collect()
 }
 
 /// bash takes them anywhere between `[[` and `]]`, and brush-parser only after an operator.

@@ -44,12 +44,12 @@ impl AllMentions {
         Self { files, starts, unread: Cache::default(), later: Cache::default() }
     }
 
-    /// Whether a file names a patch beside this one that is not there, and differs from it only in its version or suffix.
+    /// Whether a file names a patch beside this one that is not there, and was surely meant to be this one.
     pub fn miss(&self, patch: &Path, tree: &Tree) -> bool {
         let folder = patch.with_file_name("").to_string_lossy().into_owned();
         let mut beside = self.starting(&folder).take_while(|(start, _)| start.starts_with(&folder));
-        let stem = without_versions(&file_name(patch));
-        beside.any(|(named, _)| without_versions(&named[folder.len()..]) == stem && !tree.is_file(named.as_ref()))
+        let name = file_name(patch);
+        beside.any(|(named, _)| is_near_miss(&named[folder.len()..], &name) && !tree.is_file(named.as_ref()))
     }
 
     /// Whether a file names just this path.
@@ -77,8 +77,18 @@ impl AllMentions {
     }
 }
 
+/// Whether two patches' names differ only in their versions and suffixes, or in the package's name before the version.
+pub fn is_near_miss(name: &str, other: &str) -> bool {
+    fn from_version(name: &str) -> Option<&str> {
+        let mut rests = name.match_indices('-').map(|(at, _)| &name[at + 1..]);
+        rests.find(|rest| rest.starts_with(|c: char| c.is_ascii_digit()) && rest.contains(['-', '_']))
+    }
+    without_versions(name) == without_versions(other)
+        || from_version(name).is_some_and(|rest| from_version(other) == Some(rest))
+}
+
 /// And without its suffix.
-pub fn without_versions(name: &str) -> String {
+fn without_versions(name: &str) -> String {
     static VERSION: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?-u)\.[a-z]+$|(?:-r|_p|_rc|_pre)[0-9]+|[0-9._-]").expect("the pattern is valid")
     });

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 pub use content::{Content, Contents, PathFault, fingerprint};
 pub use downloads::{DownloadedPatch, downloaded_patches};
-pub use mentions::{AllMentions, Mentions, may_be_used, owner, without_versions};
+pub use mentions::{AllMentions, Mentions, is_near_miss, may_be_used, owner};
 pub use remotes::Remote;
 
 use crate::{

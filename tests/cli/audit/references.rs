@@ -171,6 +171,15 @@ fn a_missing_patch_names_its_near_miss_and_an_untracked_one_counts() {
 }
 
 #[test]
+fn a_renamed_package_misses_its_patch_once() {
+    let scratch = overlay(&[
+        (EBUILD, "PATCHES=( \"${FILESDIR}/demo-1.0-flags.patch\" )"),
+        ("a/demo/files/older-1.0-flags.patch", &patch("x", "a", "b")),
+    ]);
+    assert_eq!(audit(&scratch, &[]), "missing demo-1.0-flags.patch");
+}
+
+#[test]
 fn since_holds_a_removed_patch_against_unchanged_recipes() {
     let (text, uses) = (patch("x", "a", "b"), "PATCHES=( \"${FILESDIR}\"/a.patch )");
     let scratch = overlay(&[

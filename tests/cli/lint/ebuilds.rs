@@ -85,6 +85,9 @@ fn lists_are_read_in_their_variables_dialect() {
             ("warning", "src_configure() { use cuda && export CUDAARCHS=native; }"),
             ("note", "src_configure() { use cuda && export CUDAARCHS=${CUDAARCHS:-native}; }"),
             ("", "src_configure() { export CFLAGS=-march=native; }"),
+            ("", "src_configure() { cmake -DCMAKE_CUDA_ARCHITECTURES={native,86}; }"),
+            ("warning", "src_configure() { cmake -DCMAKE_CUDA_ARCHITECTURES={86,native}; }"),
+            ("", "src_configure() { local mycmakeargs=( -DCMAKE_CUDA_ARCHITECTURES={native,86} ); }"),
         ],
     );
     expect(
