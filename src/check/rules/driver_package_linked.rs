@@ -45,7 +45,7 @@ fn check(cx: &mut Checker) {
         "one build of the NVIDIA driver is pinned, and it fails beside any other version of the kernel module",
     )
     .help(
-        "add `autoAddDriverRunpath` to `nativeBuildInputs`, or use `addDriverRunpath.driverLink`; \
-         link against the stubs of `cuda_cudart`",
+        "write `addDriverRunpath.driverLink` in its place, or drop it and add `autoAddDriverRunpath` to \
+         `nativeBuildInputs`; what links libcuda takes the stubs of `cuda_cudart`",
     );
 }

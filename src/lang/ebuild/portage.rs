@@ -103,7 +103,8 @@ impl Host for Portage<'_> {
     }
 
     fn observe(&mut self, word: &Word) {
-        let names_file = |piece: &Piece| ["FILESDIR", ".patch", ".diff"].iter().any(|part| piece.text.contains(part));
+        let names_file =
+            |piece: &Piece| ["FILESDIR", "/files/", ".patch", ".diff"].iter().any(|part| piece.text.contains(part));
         if self.reader.topic.has_patches && word.text.pieces().iter().any(names_file) {
             self.mentions.push(word.clone());
         }

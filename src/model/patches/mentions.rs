@@ -3,7 +3,7 @@
 use std::{
     collections::BTreeSet,
     path::{Path, PathBuf},
-    sync::{Arc, LazyLock},
+    sync::LazyLock,
 };
 
 use regex::Regex;
@@ -28,8 +28,6 @@ pub struct AllMentions {
     files: Vec<Mentions>,
     /// The fixed start of each path, in order, with the index of its file.
     starts: Vec<(String, usize)>,
-    /// By the top of a repository: its files on the topic that were not read.
-    unread: Cache<Vec<Arc<SourceFile>>>,
     /// Those of the recipes that were read for a patch beside them. `None` for one that cannot be read.
     later: Cache<Option<Mentions>>,
 }
@@ -41,7 +39,7 @@ impl AllMentions {
         let mut starts: Vec<_> = each.map(|(path, at)| (fixed_start(path).to_owned(), at)).collect();
         starts.sort();
         starts.dedup();
-        Self { files, starts, unread: Cache::default(), later: Cache::default() }
+        Self { files, starts, later: Cache::default() }
     }
 
     /// Whether a file names a patch beside this one that is not there, and was surely meant to be this one.
@@ -136,8 +134,10 @@ impl Mentions {
     }
 
     fn add_ebuild(&mut self, path: &Path, own: &SourceFile, ebuild: &Ebuild) {
+        // An overlay may download itself, to take patches from there.
+        let in_snapshot = format!("/{}/files", path.parent().map(file_name).unwrap_or_default());
         let mut add = |pattern: &str| {
-            let inner = match pattern.split_once(FILESDIR) {
+            let inner = match pattern.split_once(FILESDIR).or_else(|| pattern.split_once(&in_snapshot)) {
                 Some((_, inner)) => inner.trim_end_matches(['"', '\'', ',', ';', ')']).to_owned(),
                 // Some eclasses look a bare name up in files/.
                 None if is_named_like_patch(pattern) && !pattern.starts_with('/') && !pattern.contains("://") => {
@@ -265,12 +265,22 @@ fn leads_to(other: &Path, patch: &Path, tree: &Tree) -> bool {
 fn is_named_elsewhere(patch: &Path, home: &Path, known: &AllMentions, reader: &Reader) -> bool {
     let is_root = |folder: &&Path| reader.tree.is_file(&folder.join("flake.nix")) || folder.join(".git").exists();
     let Some(root) = home.ancestors().find(is_root) else { return false };
-    let unread = known.unread.get(root, || {
-        let survey = reader.survey(root);
-        let unread = survey.relevant.iter().filter(|source| known.of(&source.path).is_none());
-        unread.filter_map(|source| source.file.clone().ok()).collect()
-    });
-    unread.iter().any(|file| names(&file.text, patch))
+    let is_named_in = |source: &Source| match (&source.file, known.of(&source.path)) {
+        (Ok(file), None) => names(&file.text, patch),
+        (Ok(file), Some(_)) => names_from_root(&file.text, patch),
+        (Err(_), _) => false,
+    };
+    reader.survey(root).relevant.iter().any(is_named_in)
+}
+
+/// As in `/etc/nixos/a.patch` or `"${self}/a.patch"`, which may well lead into this repository.
+fn names_from_root(text: &str, patch: &Path) -> bool {
+    let is_rooted = |at: usize| {
+        let before = text[..at].rsplit('\n').next().unwrap_or_default();
+        let start = before.rsplit([' ', '\t', '"', '[', '(', '=']).next().unwrap_or_default();
+        start.starts_with(['/', '~', '<', '$']) && start.ends_with('/') && !is_comment(before)
+    };
+    memchr::memmem::find_iter(text.as_bytes(), &*file_name(patch)).any(is_rooted)
 }
 
 fn names(text: &str, patch: &Path) -> bool {

@@ -180,6 +180,20 @@ fn a_renamed_package_misses_its_patch_once() {
 }
 
 #[test]
+fn a_patch_that_is_named_from_outside_is_used() {
+    let text = patch("x", "a", "b");
+    for (path, expected) in
+        [("/etc/nixos/a.patch", ""), ("\"${self}/a.patch\"", ""), ("/etc/ba.patch", "orphan a.patch")]
+    {
+        let host = format!("{{ pkgs, self }}: pkgs.a.overrideAttrs {{ patches = [ {path} ]; }}");
+        let scratch = overlay(&[("flake.nix", "{ }"), ("a.patch", &text), ("hosts/main/default.nix", &host)]);
+        assert_eq!(audit(&scratch, &[]), expected, "{path}");
+    }
+    let from_snapshot = "src_prepare() { eapply \"${WORKDIR}/overlay-1/a/demo/files/set\"; }";
+    assert_eq!(audit(&overlay(&[(EBUILD, from_snapshot), ("a/demo/files/set/a.patch", &text)]), &[]), "");
+}
+
+#[test]
 fn since_holds_a_removed_patch_against_unchanged_recipes() {
     let (text, uses) = (patch("x", "a", "b"), "PATCHES=( \"${FILESDIR}\"/a.patch )");
     let scratch = overlay(&[
