@@ -11,6 +11,7 @@ pub mod guard;
 pub mod inspect;
 pub mod lint;
 mod lost_atom;
+pub mod migration;
 mod patch_checker;
 mod rules;
 pub mod scan;

@@ -40,6 +40,8 @@ pub struct Surveyed<'s> {
     pub findings: Vec<Finding>,
     pub unknown: Vec<Unknown>,
     pub readings: Readings,
+    /// The packages whose sources were read, each with whether that was to the end.
+    pub read: BTreeMap<String, bool>,
     /// For each sure fault that another toolkit would mend, those that would.
     cures: Vec<Releases>,
 }
@@ -48,6 +50,7 @@ pub struct Surveyed<'s> {
 #[derive(Default)]
 struct Verdict {
     code: Option<GpuCode>,
+    is_read_whole: Option<bool>,
     to_lock: Option<Option<LockedReading>>,
     findings: Vec<Finding>,
     unknown: Vec<Unknown>,
@@ -85,7 +88,9 @@ pub fn of<'s>(mut plan: Plan<'s>, findings: Vec<Finding>, lock: &Lock, archives:
     let verdicts: Vec<Verdict> =
         with_readers(|| plan.packages.par_iter().map(|package| verdict(&plan, package, lock, distdir)).collect())?;
     let (mut findings, mut unknown, mut readings, mut cures) = (findings, Vec::new(), Readings::new(), Vec::new());
+    let mut read = BTreeMap::new();
     for (package, verdict) in plan.packages.iter_mut().zip(verdicts) {
+        read.extend(verdict.is_read_whole.map(|is_whole| (package.name().to_owned(), is_whole)));
         package.read_code = verdict.code;
         readings.extend(verdict.to_lock.map(|reading| (package.name().to_owned(), reading)));
         findings.extend(verdict.findings);
@@ -97,7 +102,7 @@ pub fn of<'s>(mut plan: Plan<'s>, findings: Vec<Finding>, lock: &Lock, archives:
     of_driver.retain(|own| findings.iter().all(|earlier| earlier.rule != own.rule));
     findings.extend(of_driver);
     Finding::sort(&mut findings);
-    Ok(Surveyed { plan, findings, unknown, readings, cures })
+    Ok(Surveyed { plan, findings, unknown, readings, read, cures })
 }
 
 fn verdict(plan: &Plan, package: &Package, lock: &Lock, distdir: Option<&Path>) -> Verdict {
@@ -144,7 +149,8 @@ fn read(plan: &Plan, package: &Package, tree: &Unpacked, prepared: &Prepared) ->
     }
     let has_error = findings.iter().any(|finding| finding.severity == crate::report::Severity::Error);
     let cures = if has_error { cures(&reading, plan) } else { Vec::new() };
-    Verdict { code: reading.code().filter(|_| !is_known).cloned(), to_lock: None, findings, unknown, cures }
+    let (code, is_read_whole) = (reading.code().filter(|_| !is_known).cloned(), Some(reading.is_whole()));
+    Verdict { code, is_read_whole, to_lock: None, findings, unknown, cures }
 }
 
 fn cures(reading: &Reading, plan: &Plan) -> Vec<Releases> {

@@ -8,10 +8,14 @@ use crate::{files::tree, model::stock::Repositories};
 pub struct MasterArgs {
     /// A repository whose eclasses the ebuilds inherit; repeat it for more [default: the overlay's masters in repos.conf]
     #[arg(long, value_name = "PATH")]
-    gentoo: Vec<PathBuf>,
+    pub gentoo: Vec<PathBuf>,
 }
 
 impl MasterArgs {
+    pub fn or_else(&self, others: &[PathBuf]) -> Self {
+        Self { gentoo: if self.gentoo.is_empty() { others } else { &self.gentoo }.to_vec() }
+    }
+
     pub fn of(&self, overlay: &Path) -> Result<Vec<PathBuf>> {
         if !self.gentoo.is_empty() {
             return Ok(Repositories::named(&self.gentoo)?.folders());

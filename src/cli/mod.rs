@@ -3,6 +3,7 @@
 mod add;
 mod archives;
 mod audit;
+mod bump;
 mod diagnose;
 mod diff;
 mod explain;
@@ -48,6 +49,7 @@ enum Command {
     Diff(diff::Args),
     Lint(lint::Args),
     Audit(audit::Args),
+    Bump(bump::Args),
     Diagnose(diagnose::Args),
     Verify(verify::Args),
     Explain(explain::Args),
@@ -75,6 +77,7 @@ impl Command {
             Self::Diff(args) => args.report.format,
             Self::Lint(args) => args.scan.report.format,
             Self::Audit(args) => args.scan.report.format,
+            Self::Bump(args) => args.report.format,
             Self::Diagnose(args) => args.report.format,
             Self::Verify(args) => args.report.format,
             Self::Init(_)
@@ -108,6 +111,7 @@ pub fn main() -> ExitCode {
         Command::Diff(args) => args.run(),
         Command::Lint(args) => args.run(),
         Command::Audit(args) => args.run(),
+        Command::Bump(args) => args.run(),
         Command::Diagnose(args) => args.run(),
         Command::Verify(args) => args.run(),
         Command::Explain(args) => args.run(),

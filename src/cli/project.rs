@@ -22,10 +22,10 @@ use crate::{
 pub struct SpecArgs {
     /// The spec [default: the nearest cudapack.toml upwards]
     #[arg(long, value_name = "FILE")]
-    spec: Option<PathBuf>,
+    pub spec: Option<PathBuf>,
     /// Use [profiles.NAME] over [cuda]
     #[arg(long, value_name = "NAME")]
-    profile: Option<String>,
+    pub profile: Option<String>,
     #[command(flatten)]
     overrides: Overrides,
 }
@@ -60,6 +60,14 @@ impl Overrides {
 }
 
 impl SpecArgs {
+    pub fn names_toolkit(&self) -> bool {
+        self.overrides.cuda.is_some()
+    }
+
+    pub fn settings(&self, facts: &Facts) -> Result<Settings> {
+        self.overrides.settings(facts)
+    }
+
     /// For a command that cannot do without a spec file.
     pub fn require(&self) -> Result<Project> {
         required(self.load()?)

@@ -1,6 +1,7 @@
 //! Compares the user's own files with the spec, and changes them.
 
 pub mod add;
+pub mod bump;
 pub mod config_root;
 pub mod diff;
 pub mod generate;

@@ -32,11 +32,14 @@ pub enum Expected {
     Sha512(String),
 }
 
+pub fn cache_folder() -> Option<PathBuf> {
+    let named = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
+    Some(named.or_else(|| Some(env::home_dir()?.join(".cache")))?.join("cudapack"))
+}
+
 /// Where an address is kept when no folder is named. Many archives are called v1.0.tar.gz, so each has its own.
 pub fn cached(url: &str, format: Format) -> Option<PathBuf> {
-    let named = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
-    let folder = named.or_else(|| Some(env::home_dir()?.join(".cache")))?;
-    Some(folder.join("cudapack").join(Sha256::of(url.as_bytes()).short() + format.extension()))
+    Some(cache_folder()?.join(Sha256::of(url.as_bytes()).short() + format.extension()))
 }
 
 /// The same, for a download that has to go somewhere.
@@ -45,6 +48,16 @@ pub fn cache_for(url: &str, format: Format) -> Result<PathBuf> {
 }
 
 pub fn download(url: &str, format: Format, to: &Path, expected: &Expected, progress: &ProgressBar) -> Result<()> {
+    download_checked(url, to, |path| expected.check(path, format), progress)
+}
+
+/// Of any file.
+pub fn download_checked(
+    url: &str,
+    to: &Path,
+    check: impl Fn(&Path) -> Result<()>,
+    progress: &ProgressBar,
+) -> Result<()> {
     let save = || {
         let (mut body, length) = request(url)?;
         let folder = to.parent().unwrap_or(Path::new("."));
@@ -60,7 +73,7 @@ pub fn download(url: &str, format: Format, to: &Path, expected: &Expected, progr
             tempfile::Builder::new().prefix(".cudapack-draft-").permissions(readable()).tempfile_in(folder)?;
         io::Seek::rewind(&mut draft)?;
         io::copy(&mut draft, &mut named)?;
-        expected.check(named.path(), format)?;
+        check(named.path())?;
         named.persist(to)?;
         anyhow::Ok(())
     };

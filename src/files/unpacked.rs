@@ -113,6 +113,14 @@ impl Unpacked {
         tree
     }
 
+    pub fn with_folder_renamed(mut self, from: &str, to: &str) -> Self {
+        let inner = self.within(from);
+        self.files.retain(|path, _| !Path::new(path).starts_with(from));
+        self.links.retain(|path, _| !Path::new(path).starts_with(from));
+        self.graft(to, &inner, "");
+        self
+    }
+
     /// Puts what the folder `from` of `other` holds into `folder`.
     pub fn graft(&mut self, folder: &str, other: &Self, from: &str) {
         let moved = |path: &str| Some(joined(folder, Path::new(path).strip_prefix(from).ok()?.to_str()?));
@@ -161,6 +169,11 @@ impl Unpacked {
 
     pub fn is_file(&self, path: &str) -> bool {
         self.entry(path).is_some()
+    }
+
+    /// Where it leads, if it is a link itself.
+    pub fn link(&self, path: &str) -> Option<&str> {
+        self.links.get(path).map(String::as_str)
     }
 
     pub fn is_folder(&self, path: &str) -> bool {

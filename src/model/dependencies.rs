@@ -87,6 +87,10 @@ impl<'a> Usage<'a> {
         }
     }
 
+    pub fn may_have(&self, library: &Library) -> bool {
+        self.recipe.is_partial || self.package_of(library).is_none_or(|package| self.recipe.depends_on(&package))
+    }
+
     /// Its dependencies on a package that builds extensions.
     pub fn frameworks(&self) -> impl Iterator<Item = (&'a Framework, &'a Dependency)> {
         self.recipe.dependencies.iter().filter_map(|own| Some((self.facts.framework_in(own.package())?, own)))

@@ -1,9 +1,14 @@
 //! The toolkits that a recipe can be built with.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::Usage;
 use crate::{
+    base::Operator,
     facts::cuda::{CudaVersion, Toolkit},
-    lang::{Condition, Dependency, Form},
+    lang::{Condition, Dependency, Form, Place},
 };
 
 impl Usage<'_> {
@@ -23,6 +28,57 @@ impl Usage<'_> {
         };
         let installable = self.installable().map(allowed).filter(|toolkits| !toolkits.is_empty());
         installable.unwrap_or_else(|| allowed(table.iter().map(|toolkit| toolkit.version).collect()))
+    }
+
+    pub fn takes_toolkit(&self, version: CudaVersion) -> bool {
+        self.recipe.allows(&self.where_cuda_is_on().and(&Condition::toolkit_is(version)))
+    }
+
+    /// The oldest that a build gets unless somebody asks for another: on Gentoo any that is installed will do.
+    pub fn oldest_toolkit(&self) -> Option<CudaVersion> {
+        let toolkits = self.toolkits(&Condition::Always);
+        let usual = self.usual_toolkit(&toolkits).filter(|_| self.recipe.ebuild().is_none());
+        usual.or(toolkits.first()).filter(|_| self.has_cuda_dependency()).map(|own| own.version)
+    }
+
+    /// The one that it most likely has before a move to `next`. `None` if it takes no older one.
+    pub fn toolkit_before(&self, next: CudaVersion) -> Option<CudaVersion> {
+        let mut older = self.toolkits(&Condition::Always);
+        older.retain(|own| own.version < next);
+        let usual = self.usual_toolkit(&older).filter(|_| self.recipe.ebuild().is_none());
+        let of_older_major = older.iter().rfind(|own| own.version.major < next.major);
+        usual.or(of_older_major).or(older.last()).map(|own| own.version)
+    }
+
+    /// Where it rules out a toolkit, if it takes some other.
+    pub fn bound_against(&self, version: CudaVersion) -> Option<Place> {
+        if self.takes_toolkit(version) || !self.facts.toolkits.iter().any(|own| self.takes_toolkit(own.version)) {
+            return None;
+        }
+        let is_above = self.facts.toolkits.iter().all(|own| own.version > version || !self.takes_toolkit(own.version));
+        let bounds_there = |atom: &&Dependency| {
+            let operator = atom.requirement.bound.as_ref().map(|bound| bound.operator);
+            match operator {
+                Some(Operator::AtLeast | Operator::Above) => is_above,
+                Some(Operator::AtMost | Operator::Below) => !is_above,
+                _ => operator.is_some() || atom.requirement.slot.as_ref().is_some_and(|slot| slot.contains('/')),
+            }
+        };
+        let atom = self.toolkit_dependencies().find(bounds_there).and_then(|own| own.place.clone());
+        let death = || self.recipe.calls(&["die"]).find(|own| own.when.is_about_toolkit())?.place.clone();
+        Some(atom.or_else(death).or_else(|| self.bound_in_nix()).unwrap_or_else(|| self.recipe.place.clone()))
+    }
+
+    /// A refusal keeps no place, so this is the first text that looks like one.
+    fn bound_in_nix(&self) -> Option<Place> {
+        static BOUND: LazyLock<Regex> = LazyLock::new(|| {
+            let test = r"\b(broken|assert)\b[^;]*cuda(Older|AtLeast|\w*Version)";
+            Regex::new(&format!(r"(?m)^[^#\n]*?({test}|cudaPackages_[0-9_]+)")).expect("the pattern is valid")
+        });
+        let place = self.recipe.code().map(|_| &self.recipe.place)?;
+        let found =
+            BOUND.captures_at(&place.file.text, place.span.start).or_else(|| BOUND.captures(&place.file.text))?;
+        Some(place.with(found.get(1)?.range()))
     }
 
     /// An ebuild's bounded atom, if no toolkit that can be installed meets the bounds, and some release before the newest does.

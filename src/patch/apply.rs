@@ -90,10 +90,10 @@ impl Patch {
 }
 
 impl Section {
-    fn reversed(&self) -> Self {
+    pub(super) fn reversed(&self) -> Self {
         let mut header = self.header.clone();
         std::mem::swap(&mut header.old, &mut header.new);
-        Self { header, hunks: self.hunks.iter().map(Hunk::reversed).collect() }
+        Self { header, hunks: self.hunks.iter().map(Hunk::reversed).collect(), last_line: self.last_line }
     }
 
     fn apply(&self, files: &mut Files, folder: &str, options: &Options, fuzzy: &mut Vec<Fuzzy>) -> Result<(), Failure> {
@@ -156,7 +156,7 @@ impl Section {
         Ok(())
     }
 
-    fn patched(
+    pub(super) fn patched(
         &self,
         content: &[u8],
         file: &str,

@@ -18,6 +18,7 @@ pub struct Header {
     pub is_rename: bool,
     pub is_copy: bool,
     pub is_link: bool,
+    pub changes_mode: bool,
     pub has_cr: bool,
 }
 
@@ -103,6 +104,7 @@ impl Header {
         let starts = |start: &str| line.starts_with(start);
         self.old.is_absent |= starts("new file mode ");
         self.new.is_absent |= starts("deleted file mode ");
+        self.changes_mode |= starts("new mode ");
         self.is_rename |= starts("rename to ") && self.has_origin;
         self.is_copy |= starts("copy to ") && self.has_origin;
         self.has_origin |= starts("rename from ") || starts("copy from ");

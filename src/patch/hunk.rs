@@ -45,6 +45,10 @@ impl<'a> Lines<'a> {
         self.next = self.next.saturating_sub(1);
     }
 
+    pub fn last_read(&self) -> usize {
+        self.lines[..self.next.min(self.lines.len())].last().map_or(0, |(number, _)| *number)
+    }
+
     fn number(&self) -> usize {
         self.lines.get(self.next).or(self.lines.last()).map_or(1, |(number, _)| *number)
     }

@@ -9,6 +9,7 @@ mod header;
 mod hunk;
 mod locate;
 mod options;
+pub mod rebase;
 
 use std::path::Path;
 
@@ -30,6 +31,8 @@ pub struct Patch {
 pub struct Section {
     pub header: Header,
     pub hunks: Vec<Hunk>,
+    /// In the patch.
+    last_line: usize,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -79,7 +82,7 @@ impl Patch {
         let (mut lines, mut sections) = (Lines::new(bytes), Vec::new());
         while let Some((header, form)) = Header::read(&mut lines)? {
             lines.strips_cr = header.has_cr && !is_binary;
-            sections.push(Section { hunks: lines.hunks(form)?, header });
+            sections.push(Section { hunks: lines.hunks(form)?, header, last_line: lines.last_read() });
             (lines.strips_cr, lines.indentation) = (false, 0);
         }
         if sections.is_empty() && !bytes.is_empty() {

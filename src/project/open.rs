@@ -46,15 +46,22 @@ impl Project {
             Some(file) => Some(file.into()),
             None => nearest_spec(overlay)?,
         };
-        Self::read(path, profile, None)
+        Self::read(path, None, profile, None)
     }
 
-    fn read(path: Option<PathBuf>, profile: Option<String>, stocks: Option<&Stocks>) -> Result<Self> {
+    /// `draft` stands in for the file's own text.
+    fn read(
+        path: Option<PathBuf>,
+        draft: Option<String>,
+        profile: Option<String>,
+        stocks: Option<&Stocks>,
+    ) -> Result<Self> {
         let folder = path.as_deref().and_then(Path::parent).unwrap_or(Path::new(""));
         let mut facts = Facts::load(folder)?;
         let spec = match &path {
             Some(path) => {
-                let file = SourceFile::new(path.display().to_string(), text::read_up_to(path, spec::MOST_MEBIBYTES)?);
+                let text = draft.map_or_else(|| text::read_up_to(path, spec::MOST_MEBIBYTES), Ok)?;
+                let file = SourceFile::new(path.display().to_string(), text);
                 Spec::parse(file, folder, &facts).map_err(Refused)?
             }
             None => Spec { targets: vec![Target::Nix, Target::Gentoo], ..Spec::default() },
@@ -74,7 +81,15 @@ impl Project {
 
     /// The same spec for another profile, or over other trees than those of its lock file.
     pub fn reopen(&self, profile: Option<&str>, stocks: &Stocks) -> Result<Self> {
-        Self::read(self.path.clone(), profile.map(Into::into), Some(stocks))
+        Self::read(self.path.clone(), None, profile.map(Into::into), Some(stocks))
+    }
+
+    /// As it would be if the spec had this text.
+    pub fn redrafted(&self, text: String) -> Result<Self> {
+        Ok(Self {
+            overrides: self.overrides.clone(),
+            ..Self::read(self.path.clone(), Some(text), self.profile.clone(), None)?
+        })
     }
 
     pub fn lock_path(&self) -> Option<PathBuf> {
@@ -158,18 +173,27 @@ impl Project {
         self.spec.leveled(Rule::PARSE_ERROR, Severity::Warning, &None, Invalid::new(what))
     }
 
+    /// The one that the spec names, whatever the command line does.
+    pub fn own_toolkit(&self) -> Result<Option<CudaVersion>> {
+        let version = self.profile()?.and_then(|own| own.settings.version.as_ref()).or(self.spec.cuda.version.as_ref());
+        Ok(version.and_then(|own| own.explicit()).map(|own| own.value))
+    }
+
+    /// The plan without the command line's toolkit.
+    pub fn own_plan(&self, lock: &Lock) -> Result<(Plan<'_>, Vec<Finding>)> {
+        let overrides = Settings { version: None, ..self.overrides.clone() };
+        Ok(Plan::resolve(&self.spec, self.profile()?, &overrides, lock, &self.facts).map_err(Refused)?)
+    }
+
+    /// The plan as far as it goes, despite its errors.
+    pub fn preview(&self, lock: &Lock) -> Result<(Option<Plan<'_>>, Vec<Finding>)> {
+        Ok(Plan::preview(&self.spec, self.profile()?, &self.overrides, lock, &self.facts))
+    }
+
     /// For `--cuda`: the spec's own plan, and the one for that toolkit as far as it goes. `None` if they are one.
     pub fn bump(&self, lock: &Lock) -> Option<(Plan<'_>, Plan<'_>, Vec<Finding>)> {
-        let profile = self.profile().ok().filter(|_| self.path.is_some() && self.overrides.version.is_some())?;
-        let (old, _) = Plan::resolve(
-            &self.spec,
-            profile,
-            &Settings { version: None, ..self.overrides.clone() },
-            lock,
-            &self.facts,
-        )
-        .ok()?;
-        let (new, findings) = Plan::preview(&self.spec, profile, &self.overrides, lock, &self.facts);
+        let (old, _) = self.own_plan(lock).ok().filter(|_| self.path.is_some() && self.overrides.version.is_some())?;
+        let (new, findings) = self.preview(lock).ok()?;
         new.filter(|new| new.toolkit.version != old.toolkit.version).map(|new| (old, new, findings))
     }
 

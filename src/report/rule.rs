@@ -36,6 +36,7 @@ pub enum Command {
     Lint,
     Audit,
     Diff,
+    Bump,
     Diagnose,
     Verify,
 }

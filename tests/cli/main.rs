@@ -1,10 +1,11 @@
-//! The binary, as a user runs it. These need no tool but bash, git, gzip and tar.
+//! The binary, as a user runs it. These need no tool but bash, git, gzip, patch and tar.
 
 #[path = "../common/mod.rs"]
 mod common;
 
 mod add;
 mod audit;
+mod bump;
 mod diagnose;
 mod diff;
 mod downloads;

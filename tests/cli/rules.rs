@@ -29,6 +29,14 @@ fn findings(rule: &str, blocks: &[(&str, &str)]) -> (&'static str, Vec<[String; 
     let mut args = match blocks[0].0 {
         "build.log" => vec!["diagnose", "build.log"],
         "source/probe.cu" => vec!["inspect", "source"],
+        _ if matches!(rule, "toolkit-excluded" | "patch-switched") => vec!["bump", "--cuda", "13.0"],
+        _ if matches!(rule, "option-removed" | "patch-not-followed") => {
+            for release in ["demo-1.0", "demo-2.0"] {
+                scratch.write(&format!("{release}/README"), "");
+                scratch.pack(release, release);
+            }
+            vec!["bump", "demo", "2.0", "--distdir", "distfiles"]
+        }
         _ if rule == "spec-drift" => vec!["diff", "demo"],
         "cudapack.toml" => vec!["generate"],
         _ if blocks.iter().any(|(path, _)| path.starts_with("upstream/")) => vec!["audit", "--source", "upstream"],

@@ -4,6 +4,7 @@
 #![allow(dead_code)]
 
 pub mod fatbin;
+pub mod releases;
 pub mod sources;
 
 use std::{

@@ -2,19 +2,22 @@
 
 use anyhow::Result;
 
-use super::{Run, attempt::may_change};
+use super::{Audit, Run, Sources, attempt::may_change};
 use crate::{
     base::invalid::Invalid,
     check::SourceChecker,
-    facts::{cuda::Toolkit, upstream::BuildSystem},
+    facts::{
+        cuda::{CudaVersion, Toolkit},
+        upstream::BuildSystem,
+    },
     files::unpacked::Unpacked,
     lang::{
-        Condition, Predicate, Recipe, Text, Via,
+        Condition, Predicate, Reader, Recipe, Text, Via,
         build::{Setup, UNKNOWN},
     },
     model::{
         Usage,
-        patches::{Event, Series},
+        patches::{Contents, Event, Series, Wanted},
         source::Source,
     },
     report::{Command, Finding, Location, Report, Rule, Severity, Unknown, Why},
@@ -29,18 +32,39 @@ struct Chosen<'a> {
     has_choice: bool,
 }
 
+/// Of a recipe's source with one toolkit. `None` if the recipe compiles no CUDA code.
+pub fn source_against(
+    toolkit: CudaVersion,
+    series: &Series,
+    recipe: &Recipe,
+    sources: &Sources,
+    reader: &Reader,
+) -> Option<Report> {
+    let audit = &Audit { toolkit: Some(toolkit), sources, spec: None };
+    let run = Run { audit, reader, contents: Contents::default() };
+    Some(run.of_source(series, &run.choose(recipe)?))
+}
+
 impl Run<'_> {
+    /// A source that lies in the repository has its own checks.
     pub(super) fn breakage(&self, series: &Series, recipe: &Recipe) -> Report {
-        let Some(chosen) = self.audit.sources.are_given().then(|| self.choose(recipe)).flatten() else {
-            return Report::default();
-        };
+        match self.audit.sources.are_given().then(|| self.choose(recipe)).flatten() {
+            Some(_) if matches!(series.wanted, Wanted::Local(_)) => self.unread(series, Why::NoSources),
+            Some(chosen) => self.of_source(series, &chosen),
+            None => Report::default(),
+        }
+    }
+
+    fn unread(&self, series: &Series, why: Why) -> Report {
+        let location = Location::file(self.reader.labels.of(&series.recipe));
+        Report { unknown: vec![Unknown::new(location, "whether its source compiles", why)], ..Report::default() }
+    }
+
+    fn of_source(&self, series: &Series, chosen: &Chosen) -> Report {
         let label = self.reader.labels.of(&series.recipe);
-        let unknown = |why| Report {
-            unknown: vec![Unknown::new(Location::file(&label), "whether its source compiles", why)],
-            ..Report::default()
-        };
-        match self.patched(series, &chosen) {
-            Ok(Ok(tree)) => self.read(&tree, series, &chosen, &label).unwrap_or_else(|| unknown(Why::NotFollowed)),
+        let unknown = |why| self.unread(series, why);
+        match self.patched(series, chosen) {
+            Ok(Ok(tree)) => self.read(&tree, series, chosen, &label).unwrap_or_else(|| unknown(Why::NotFollowed)),
             Ok(Err(why)) => unknown(why),
             // The trial of its patches says the same.
             Err(_) if series.steps().next().is_some() => unknown(Why::Unreadable),
@@ -111,7 +135,7 @@ impl Run<'_> {
             .collect::<std::collections::BTreeSet<_>>()
             .into_iter()
             .any(|path| is_edited(path));
-        let mut report = Report::default();
+        let mut report = if reading.is_whole() { Report::default() } else { self.unread(series, Why::NotFollowed) };
         for finding in SourceChecker::run(Command::Audit, facts, &reading, None, None) {
             let (place, path) = (finding.location.to_string(), finding.path().unwrap_or_default());
             // `lint` holds the recipe's own list against the toolkit.

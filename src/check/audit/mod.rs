@@ -17,8 +17,11 @@ use std::{
 
 use serde::Serialize;
 
+pub use attempt::may_change;
+pub use breakage::source_against;
 pub use rehearsal::rehearse;
 pub use sources::Sources;
+pub use trial::builds;
 
 use super::{
     registry::Check,
@@ -33,13 +36,13 @@ use crate::{
     model::patches::{self, AllMentions, Contents, Mentions, Origin, Series, Step},
     patch::is_named_like_patch,
     project::spec::{FILE_NAME, Settings},
-    report::{Command, Finding, Location, Report, Unknown, Why},
+    report::{Command, Finding, Location, Report, Rule, Unknown, Why},
 };
 
 pub struct Audit<'a> {
     /// Stands in for each recipe's own range.
     pub toolkit: Option<CudaVersion>,
-    pub sources: Sources,
+    pub sources: &'a Sources,
     /// The spec's file, and what the command line overrides of it.
     pub spec: Option<(PathBuf, &'a Settings)>,
 }
@@ -101,6 +104,18 @@ impl Job for Audit<'_> {
         report.findings.extend(run.carried(&Carried { patches: &selection.patches, mentions: &mentions }));
         record.uses.sort();
         (report, record)
+    }
+}
+
+impl Record {
+    /// The recipes that were tried, and use a patch that is fuzzy or applied already.
+    pub fn users_of_stale_patches(&self, findings: &[Finding]) -> BTreeSet<&str> {
+        let stale =
+            findings.iter().filter(|own| own.rule == Rule::PATCH_FUZZY || own.rule == Rule::PATCH_ALREADY_APPLIED);
+        let stale: BTreeSet<&str> = stale.filter_map(Finding::path).collect();
+        let uses =
+            self.uses.iter().filter(|own| stale.contains(own.patch.as_str()) && self.tried.contains(&own.recipe));
+        uses.map(|own| own.recipe.as_str()).collect()
     }
 }
 

@@ -16,6 +16,7 @@ use crate::{
     base::text::printable,
     files::{
         archive::{Format, Kind, Sha256, for_each_entry},
+        download::{Expected, cache_folder, download_checked},
         tree::file_name,
         unpacked::Unpacked,
     },
@@ -50,6 +51,10 @@ impl Sources {
     /// With downloads of what is missing.
     pub fn fetching(self) -> Self {
         Self { fetcher: Some(Fetcher::default()), ..self }
+    }
+
+    pub fn may_fetch(&self) -> bool {
+        self.fetcher.is_some()
     }
 
     pub fn are_given(&self) -> bool {
@@ -123,6 +128,8 @@ impl Sources {
                     .map(Unpacked::without_top),
                 TOP,
             ),
+            (Wanted::Local(path), _) if path.is_dir() => (Some(Unpacked::of_folder(path)?), TOP),
+            (Wanted::Local(path), _) => (archive(path)?.map(Unpacked::without_top), TOP),
             _ => return Ok(None),
         };
         Ok(own.map(|own| {
@@ -143,8 +150,25 @@ impl Sources {
         Ok(self.fetched(remotes.iter().find(|remote| remote.name == name))?.or(in_distdir))
     }
 
+    /// One of an ebuild's downloads, whether or not it is an archive. `None` if it is not at hand.
+    pub fn any_distfile(&self, name: &str, url: &str) -> Result<Option<PathBuf>> {
+        let remote = Remote::new(name.into(), url.into(), Expected::Anything);
+        let found = self.distfile(name, remote.as_slice())?.filter(|path| path.is_file());
+        if found.is_some() || !self.may_fetch() || !url.starts_with("http") || name.contains('/') {
+            return Ok(found);
+        }
+        let cached = || Some(cache_folder()?.join(Sha256::of(url.as_bytes()).short()));
+        let path = self
+            .distdir
+            .as_ref()
+            .map(|own| own.join(name))
+            .or_else(cached)
+            .context("there is no folder for downloads")?;
+        download_checked(url, &path, |_| Ok(()), &self.progress).map(|()| Some(path))
+    }
+
     /// The one archive of a derivation or of the spec.
-    fn archive(&self, names: &[String], hash: Option<Sha256>, remotes: &[Remote]) -> Result<Option<PathBuf>> {
+    pub fn archive(&self, names: &[String], hash: Option<Sha256>, remotes: &[Remote]) -> Result<Option<PathBuf>> {
         self.find(names, hash).map_or_else(|| self.fetched(remotes.first()), |path| Ok(Some(path.clone())))
     }
 

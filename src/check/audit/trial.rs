@@ -100,7 +100,7 @@ impl Run<'_> {
 }
 
 /// Conditions under each of which the series is fixed. Of very many: none of the choices, and each alone.
-fn builds(series: &Series) -> Vec<Condition> {
+pub fn builds(series: &Series) -> Vec<Condition> {
     let guards: Vec<Condition> = series.steps().map(|step| step.when.certainly()).collect();
     let alone = |chosen: &Condition| {
         guards

@@ -34,7 +34,7 @@ declare_rule! {
     /// }
     /// ```
     ARCH_UNSET = "arch-unset",
-    commands: [Plan, Lint],
+    commands: [Plan, Lint, Bump],
     inputs: [Spec, Ebuild, Derivation, NixFile],
     level: Note,
     fixes: false,

@@ -36,7 +36,7 @@ declare_rule! {
     /// }
     /// ```
     ARCH_VARIABLE_IGNORED = "arch-variable-ignored",
-    commands: [Plan, Lint],
+    commands: [Plan, Lint, Bump],
     inputs: [Ebuild, Derivation, Sources],
     level: Warning,
     fixes: false,

@@ -56,7 +56,7 @@ declare_rule! {
     /// }
     /// ```
     ARCH_WRONG_DIALECT = "arch-wrong-dialect",
-    commands: [Lint, Audit, Diagnose],
+    commands: [Lint, Audit, Bump, Diagnose],
     inputs: [Ebuild, Derivation, NixFile, Patch, Log],
     level: Error,
     fixes: true,

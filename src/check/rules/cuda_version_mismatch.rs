@@ -30,7 +30,7 @@ declare_rule! {
     /// version = "12.9"
     /// ```
     CUDA_VERSION_MISMATCH = "cuda-version-mismatch",
-    commands: [Plan, Inspect, Lint, Audit, Diagnose],
+    commands: [Plan, Inspect, Lint, Audit, Bump, Diagnose],
     inputs: [Spec, Ebuild, Derivation, Sources, Log],
     level: Error,
     fixes: false,

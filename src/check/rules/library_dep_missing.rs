@@ -34,7 +34,7 @@ declare_rule! {
     /// }
     /// ```
     LIBRARY_DEP_MISSING = "library-dep-missing",
-    commands: [Lint],
+    commands: [Lint, Bump],
     inputs: [Ebuild],
     level: Warning,
     fixes: false,

@@ -44,7 +44,7 @@ declare_rule! {
     /// CXXFLAGS = -O2 -Werror
     /// ```
     PATCH_FAILED = "patch-failed",
-    commands: [Generate, Audit, Diagnose],
+    commands: [Generate, Audit, Bump, Diagnose],
     inputs: [Patch, Sources, Log],
     level: Error,
     fixes: false,

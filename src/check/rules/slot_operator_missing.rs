@@ -31,7 +31,7 @@ declare_rule! {
     /// }
     /// ```
     SLOT_OPERATOR_MISSING = "slot-operator-missing",
-    commands: [Lint],
+    commands: [Lint, Bump],
     inputs: [Ebuild],
     level: Note,
     fixes: true,

@@ -31,7 +31,7 @@ declare_rule! {
     /// source = { url = "https://example.org/demo-1.0.tar.gz", hash = "sha256-47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU=" }
     /// ```
     SOURCE_HASH_MISSING = "source-hash-missing",
-    commands: [Generate],
+    commands: [Generate, Bump],
     inputs: [Spec],
     level: Warning,
     fixes: false,

@@ -43,7 +43,7 @@ declare_rule! {
     /// CXXFLAGS = -Werror
     /// ```
     SOURCE_UNREADABLE = "source-unreadable",
-    commands: [Inspect, Generate, Audit],
+    commands: [Inspect, Generate, Audit, Bump],
     inputs: [Patch, Sources],
     level: Warning,
     fixes: false,

@@ -187,7 +187,7 @@ impl<'a, J: Job> Scan<'a, J> {
         location.path.as_ref().is_none_or(|label| !self.is_excluded(&self.labels.path(label)))
     }
 
-    fn is_excluded(&self, path: &Path) -> bool {
+    pub fn is_excluded(&self, path: &Path) -> bool {
         let inner = path.strip_prefix(&self.spec_folder).into_iter().flat_map(Path::ancestors);
         inner.filter(|part| !part.as_os_str().is_empty()).any(|part| self.keys.exclude.is_match(part))
     }

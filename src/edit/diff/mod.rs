@@ -18,4 +18,4 @@ mod words;
 
 pub use job::Diff;
 pub use overlays::{Applied, Overlays, Snippet};
-pub use text::{of_rewrites, write_file};
+pub use text::{of_changes, of_rewrites, write_file};

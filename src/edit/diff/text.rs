@@ -13,7 +13,7 @@ use crate::{
     base::Version,
     check::scan::Rewrite,
     files::{
-        output::{Files, LEDGER, Ledger},
+        output::{Changeset, Files, LEDGER, Ledger, Step},
         tree::{Labels, Tree},
     },
 };
@@ -101,6 +101,18 @@ pub fn of_rewrites(rewrites: &[Rewrite], labels: &Labels) -> io::Result<Vec<u8>>
     for Rewrite { path, before, after } in rewrites {
         let label = labels.of(path);
         write_file(&mut diff, &(format!("a/{label}"), format!("b/{label}")), before, after)?;
+    }
+    Ok(diff)
+}
+
+pub fn of_changes(changes: &Changeset, labels: &Labels) -> io::Result<Vec<u8>> {
+    let mut diff = Vec::new();
+    for Step { path, before, after } in changes.steps() {
+        let label = |side: &str, is_there: bool| {
+            if is_there { format!("{side}/{}", labels.of(path)) } else { "/dev/null".into() }
+        };
+        let labels = (label("a", before.is_some()), label("b", after.is_some()));
+        write_file(&mut diff, &labels, &before.unwrap_or_default(), after.unwrap_or_default())?;
     }
     Ok(diff)
 }

@@ -81,6 +81,20 @@ impl Sha256 {
         hex::encode(&self.0[..12])
     }
 
+    pub fn hex(self) -> String {
+        hex::encode(self.0)
+    }
+
+    /// In the spelling of `other`, if that is a hash too.
+    pub fn spelt_like(self, other: &str) -> String {
+        let (prefix, digits) = other.strip_prefix("sha256:").map_or(("", other), |digits| ("sha256:", digits));
+        match digits.len() {
+            64 => format!("{prefix}{}", self.hex()),
+            52 => format!("{prefix}{}", nix_base32::to_nix_base32(&self.0)),
+            _ => self.to_string(),
+        }
+    }
+
     pub fn of_file(path: &Path) -> io::Result<Self> {
         Self::of_stream(File::open(path)?)
     }
@@ -146,25 +160,35 @@ pub struct Contents {
     pub files: BTreeMap<String, String>,
 }
 
-impl Measurement {
-    pub fn of(path: &Path, format: Format) -> Result<Self> {
+/// Of any file.
+pub struct Digests {
+    pub size: u64,
+    pub sha256: Sha256,
+    pub blake2b: String,
+    pub sha512: String,
+}
+
+impl Digests {
+    pub fn of(stream: impl Read) -> io::Result<Self> {
         let (mut sha256, mut sha512, mut blake2b) =
             (sha2::Sha256::new(), sha2::Sha512::new(), blake2::Blake2b512::new());
         let mut size = 0;
-        for_each_chunk(File::open(path)?, |chunk| {
+        for_each_chunk(stream, |chunk| {
             sha256.update(chunk);
             sha512.update(chunk);
             blake2b.update(chunk);
             size += chunk.len() as u64;
         })?;
-        Ok(Self {
-            size,
-            sha256: Sha256(sha256.finalize().into()),
-            blake2b: hex::encode(blake2b.finalize()),
-            sha512: hex::encode(sha512.finalize()),
-            directory: top_folder(path, format)?,
-            contents: Contents::default(),
-        })
+        let (blake2b, sha512) = (hex::encode(blake2b.finalize()), hex::encode(sha512.finalize()));
+        Ok(Self { size, sha256: Sha256(sha256.finalize().into()), blake2b, sha512 })
+    }
+}
+
+impl Measurement {
+    pub fn of(path: &Path, format: Format) -> Result<Self> {
+        let (digests, directory) = rayon::join(|| Digests::of(File::open(path)?), || top_folder(path, format));
+        let Digests { size, sha256, blake2b, sha512 } = digests?;
+        Ok(Self { size, sha256, blake2b, sha512, directory: directory?, contents: Contents::default() })
     }
 }
 

@@ -10,11 +10,16 @@ use std::{
 use anyhow::{Result, ensure};
 use walkdir::WalkDir;
 
-use super::{Format, Measurement, Sha256, decompressed};
+use super::{Format, Measurement, Sha256, decompressed, top_folder};
 
 impl Sha256 {
     pub fn of_tree(folder: &Path) -> Result<Self> {
         Ok(Self::of_stream(nix_nar::Encoder::new(folder)?)?)
+    }
+
+    /// Of what an archive's top folder holds.
+    pub fn of_unpacked(path: &Path, format: Format) -> Result<Self> {
+        of_top_folder(path, format, &top_folder(path, format)?)
     }
 
     /// Of a git checkout without its `.git` folders and files.
@@ -37,13 +42,21 @@ impl Sha256 {
 }
 
 impl Measurement {
-    /// Of the top folder of the tar archive that this was measured from, which shows that it is safe to unpack.
+    /// Of the top folder of the archive that this was measured from.
     pub fn tree_hash(&self, path: &Path, format: Format) -> Result<Sha256> {
-        ensure!(!self.directory.is_empty(), "it has no single top folder, as GitHub's archives have");
-        let scratch = tempfile::tempdir()?;
-        tar::Archive::new(decompressed(BufReader::new(File::open(path)?), format)).unpack(scratch.path())?;
-        let top = scratch.path().join(&self.directory);
-        ensure!(self.directory != ".." && !top.is_symlink(), "its top folder leads out of it");
-        Sha256::of_tree(&top)
+        of_top_folder(path, format, &self.directory)
     }
+}
+
+/// `top` comes from a pass over the archive, which shows that it is safe to unpack.
+fn of_top_folder(path: &Path, format: Format, top: &str) -> Result<Sha256> {
+    ensure!(!top.is_empty(), "it has no single top folder, as GitHub's archives have");
+    let (scratch, file) = (tempfile::tempdir()?, BufReader::new(File::open(path)?));
+    match format {
+        Format::Zip => zip::ZipArchive::new(file)?.extract(scratch.path())?,
+        _ => tar::Archive::new(decompressed(file, format)).unpack(scratch.path())?,
+    }
+    let folder = scratch.path().join(top);
+    ensure!(top != ".." && !folder.is_symlink(), "its top folder leads out of it");
+    Sha256::of_tree(&folder)
 }

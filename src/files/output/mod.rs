@@ -1,5 +1,6 @@
 //! Puts generated files on disk without ever losing anyone else's.
 
+mod changeset;
 mod ledger;
 mod replace;
 mod transaction;
@@ -15,6 +16,7 @@ use std::{
 use anyhow::{Context, Result, bail};
 use serde::Serialize;
 
+pub use changeset::{Changeset, Step};
 pub use ledger::{LEDGER, Ledger};
 pub use replace::replace_file;
 

@@ -3,7 +3,7 @@
 use std::{
     fs,
     io::{self, Write},
-    os::unix::fs::OpenOptionsExt,
+    os::unix::fs::{MetadataExt, OpenOptionsExt, chown},
     path::{Path, PathBuf},
 };
 
@@ -36,7 +36,20 @@ impl Transaction {
         Ok(Self { root: root.into(), stage, steps: Vec::new() })
     }
 
-    pub fn write(&mut self, path: &str, file: &File) -> Result<()> {
+    /// A file of the user's keeps its owner and its mode, and a link to it stays a link.
+    pub fn replace(&mut self, path: &Path, bytes: &[u8]) -> Result<()> {
+        let (path, staged) =
+            (path.canonicalize().unwrap_or_else(|_| path.into()), self.staged("new", self.steps.len()));
+        self.write(&path, &File::plain(bytes.into()))?;
+        if let Ok(old) = fs::metadata(&path) {
+            // Only root may give a file away.
+            let _ = chown(&staged, Some(old.uid()), Some(old.gid()));
+            fs::set_permissions(&staged, old.permissions())?;
+        }
+        Ok(())
+    }
+
+    pub fn write(&mut self, path: impl AsRef<Path>, file: &File) -> Result<()> {
         let place = self.root.join(path);
         let mut options = fs::File::options();
         options.write(true).create_new(true).mode(if file.executable { 0o777 } else { 0o666 });
@@ -47,7 +60,7 @@ impl Transaction {
         Ok(())
     }
 
-    pub fn remove(&mut self, path: &str) {
+    pub fn remove(&mut self, path: impl AsRef<Path>) {
         self.steps.push((self.root.join(path), false));
     }
 

@@ -72,11 +72,18 @@ impl Tree {
     }
 
     pub fn is_file(&self, path: &Path) -> bool {
-        self.holding(path).map_or_else(|| path.is_file(), |revision| revision.is_file(path))
+        self.drafts.contains_key(path)
+            || self.holding(path).map_or_else(|| path.is_file(), |revision| revision.is_file(path))
     }
 
     pub fn is_folder(&self, path: &Path) -> bool {
-        self.holding(path).map_or_else(|| path.is_dir(), |revision| revision.below(path).next().is_some())
+        self.drafts_in(path).next().is_some()
+            || self.holding(path).map_or_else(|| path.is_dir(), |revision| revision.below(path).next().is_some())
+    }
+
+    /// The children of `folder` that are drafts, or hold some.
+    fn drafts_in(&self, folder: &Path) -> impl Iterator<Item = PathBuf> {
+        self.drafts.keys().filter_map(move |path| Some(folder.join(path.strip_prefix(folder).ok()?.iter().next()?)))
     }
 
     /// The files and folders in `folder`, in order.
@@ -88,6 +95,7 @@ impl Tree {
             }
             None => fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect(),
         };
+        children.extend(self.drafts_in(folder));
         children.sort_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
         children.dedup();
         children

@@ -18,7 +18,7 @@ use crate::lang::{Condition, Place, Text, Word};
 #[derive(Debug, Default)]
 pub struct Sources {
     pub source: Option<Input>,
-    pub version: Option<String>,
+    pub version: Text,
     /// `sourceRoot`, less its first folder. `None` if that is unknown.
     pub folder: Option<String>,
     pub patches: Vec<(Input, Condition)>,
@@ -38,6 +38,8 @@ pub struct Download {
     /// `fetchurl`, `fetchFromGitHub` and so on.
     pub fetcher: String,
     pub url: Text,
+    /// Its tag, its commit or its version. Empty if it is fetched by its address.
+    pub revision: Text,
     /// The address that `fetchFromGitHub` makes of its arguments.
     pub github_archive: Option<String>,
     /// `None` if it has none, or only a placeholder.
@@ -70,7 +72,7 @@ impl Evaluator<'_> {
             flags => self.text(flags).known(),
         };
         let patch_flags = flags.filter(|_| is_usual).map(|flags| flags.split_whitespace().map(str::to_owned).collect());
-        Sources { source, version: self.text(get("version")).known(), folder, patches, patch_flags }
+        Sources { source, version: self.text(get("version")), folder, patches, patch_flags }
     }
 
     /// Null if it is not there.
@@ -115,6 +117,7 @@ impl Evaluator<'_> {
                 return Some(Download {
                     fetcher,
                     url,
+                    revision: Text::default(),
                     github_archive: None,
                     hash: None,
                     stems: Vec::new(),
@@ -153,6 +156,7 @@ impl Evaluator<'_> {
             fetcher,
             place: url.place().or(symbol.place.as_ref()).cloned(),
             url,
+            revision: first(&["tag", "rev", "version"]).unwrap_or_default(),
             github_archive,
             hash: first(&["hash", "sha256", "sha512", "sha1", "outputHash"]).filter(|hash| !is_placeholder(hash)),
             stems,

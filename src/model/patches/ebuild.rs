@@ -156,7 +156,7 @@ fn working_folder<'a>(
 }
 
 /// Each download of SRC_URI, with the name that it is saved under.
-pub(super) fn distfiles(ebuild: &Ebuild) -> Vec<(&Word, String)> {
+pub fn distfiles(ebuild: &Ebuild) -> Vec<(&Word, String)> {
     let mut files: Vec<(&Word, String)> = Vec::new();
     let mut words = ebuild.sources.iter();
     while let Some(word) = words.next() {

@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 
 pub use content::{Content, Contents, PathFault, fingerprint};
 pub use downloads::{DownloadedPatch, downloaded_patches};
+pub use ebuild::distfiles;
 pub use mentions::{AllMentions, Mentions, is_near_miss, may_be_used, owner};
 pub use remotes::Remote;
 
@@ -96,6 +97,10 @@ pub struct Part {
 }
 
 impl Origin {
+    pub fn file(&self) -> Option<&Path> {
+        if let Self::File(path) = self { Some(path) } else { None }
+    }
+
     fn unknown(text: &Text) -> Self {
         Self::Unknown(text.to_string(), text.why_unknown().unwrap_or(Why::Varies))
     }
@@ -120,8 +125,7 @@ impl Series {
     }
 
     pub fn files(&self) -> impl Iterator<Item = (&Step, &Path)> {
-        self.steps()
-            .filter_map(|step| if let Origin::File(path) = &step.origin { Some((step, path.as_path())) } else { None })
+        self.steps().filter_map(|step| Some((step, step.origin.file()?)))
     }
 
     /// Those of `files` that some build takes.

@@ -51,7 +51,7 @@ pub fn series(path: &Path, recipe: &Recipe, derivation: &Derivation) -> Series {
             word.known().map_or(Wanted::Unknown, |local| Wanted::Local(normalized(&path.with_file_name(local))))
         }
         Some(Input::Download(download)) => {
-            let own = sources.version.as_ref().map(|version| format!("{}-{version}", recipe.name));
+            let own = sources.version.known().map(|version| format!("{}-{version}", recipe.name));
             let hash = download.hash.as_ref().and_then(|hash| hash.known()?.parse().ok());
             remotes.extend(super::Remote::of_fetcher(download, own.as_ref().unwrap_or(&recipe.name), hash));
             Wanted::Archive {

@@ -49,12 +49,12 @@ impl Remote {
     }
 
     /// `stem` is the package's name with its version.
-    pub(super) fn of_fetcher(download: &Download, stem: &str, hash: Option<Sha256>) -> Option<Self> {
+    pub fn of_fetcher(download: &Download, stem: &str, hash: Option<Sha256>) -> Option<Self> {
         let url = download.github_archive.clone().or_else(|| Some(download.url.known()?.split(' ').next()?.into()))?;
         let (_, format) = Format::split(url.split('?').next()?).filter(|_| !download.is_altered)?;
         let expected = match download.fetcher.as_str() {
             "fetchurl" => Expected::File,
-            "fetchFromGitHub" | "fetchzip" | "fetchTarball" if format != Format::Zip => Expected::Tree,
+            "fetchFromGitHub" | "fetchzip" | "fetchTarball" => Expected::Tree,
             _ => return None,
         };
         Self::new(format!("{stem}{}", format.extension()), url, hash.map_or(Expected::Anything, expected))

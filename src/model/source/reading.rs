@@ -132,6 +132,12 @@ fn unexplained(build: &Build, groups: &[Group], refusals: &[Refusal]) -> Vec<Unk
 }
 
 impl Reading {
+    /// Whether it came to CUDA code, and left none of the code out.
+    pub fn is_whole(&self) -> bool {
+        let is_unread = |own: &Unknown| matches!(own.why, Why::Unreadable | Why::NotInSource);
+        !self.groups.is_empty() && !self.build.is_cut_short && !self.unknown.iter().any(is_unread)
+    }
+
     /// The files that get other code than most, and need not.
     pub fn strays(&self) -> impl Iterator<Item = &Group> {
         self.groups.iter().skip(1).filter(|group| group.is_general())

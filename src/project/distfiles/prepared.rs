@@ -88,8 +88,8 @@ impl<'a> Prepared<'a> {
         Some(serde_json::json!([self.hashes.as_ref()?, self.folder(), patches, changes]).to_string())
     }
 
-    /// `None` if it is not at hand, or cannot be unpacked or patched. `generate` says why.
-    pub fn tree(&self) -> Option<Unpacked> {
+    /// `None` if it is not at hand, or cannot be unpacked.
+    pub fn unpatched(&self) -> Option<Unpacked> {
         let mut tree = Unpacked::default();
         for (folder, part) in self.parts.as_ref()? {
             let own = match part {
@@ -98,6 +98,12 @@ impl<'a> Prepared<'a> {
             };
             tree.graft(folder, &own, "");
         }
+        Some(tree)
+    }
+
+    /// `None` if it cannot be patched either. `generate` says why.
+    pub fn tree(&self) -> Option<Unpacked> {
+        let mut tree = self.unpatched()?;
         let options = Options { strip: Some(1), is_forced: true, ..Options::default() };
         for patch in &self.package.patches {
             Patch::parse(&text::read_bytes(&patch.path).ok()?, false)

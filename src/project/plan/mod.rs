@@ -204,6 +204,14 @@ impl<'s> Plan<'s> {
         self.packages.get(index)
     }
 
+    /// Without its other packages, for a job on the files of one.
+    pub fn only(mut self, name: &str) -> Result<Self, Invalid> {
+        self.named_package(name)?;
+        self.packages.retain(|package| package.name() == name);
+        self.providers.clear();
+        Ok(self)
+    }
+
     pub fn named_package(&self, name: &str) -> Result<&Package, Invalid> {
         self.package(name).ok_or_else(|| Invalid::unknown("package", name, self.packages.iter().map(Package::name)))
     }
