@@ -29,7 +29,10 @@ use crate::{
         unpacked::Unpacked,
     },
     lang::{FileKind, Reader, STACK, Topic},
-    patch::{Entry, Options, Patch},
+    patch::{
+        Entry, Options, Patch,
+        rebase::{Application, Base, Bytes, Layer, Moves, Rebased, rewritten},
+    },
     project::{
         emit::Emitter,
         lock::Lock,
@@ -106,8 +109,8 @@ fn recipe(path: &str, kind: FileKind, bytes: &[u8]) {
     let (path, labels, mut tree) =
         (PathBuf::from(NOWHERE).join(path), Labels::from_folder(Path::new(NOWHERE)), Tree::default());
     tree.drafts.insert(path.clone(), bytes.into());
-    let audit =
-        Audit { toolkit: None, sources: Sources::new(None, None, indicatif::ProgressBar::hidden()), spec: None };
+    let sources = &Sources::new(None, None, indicatif::ProgressBar::hidden());
+    let audit = Audit { toolkit: None, sources, spec: None };
     let diff = Diff::new(&PLAN, &EMITTER, PLAN.targets).expect("the names are few");
     static TOPICS: LazyLock<[Topic; 3]> = LazyLock::new(|| {
         [Topic::cuda(&FACTS), Topic::patches(), Topic::cuda_and_its_patches(&FACTS)]
@@ -155,10 +158,27 @@ fn source(name: &str, bytes: &[u8]) {
 fn patch(bytes: &[u8]) {
     let (Ok(patch), Some(options)) = (Patch::parse(bytes, false), Options::parse(["-p1"])) else { return };
     let old = bytes.split_inclusive(|&byte| byte == b'\n').filter(|line| b" -".contains(&line[0]));
-    let content = Entry::File(old.flat_map(|line| &line[1..]).copied().collect());
-    let mut files = patch.paths("", &options).map(|path| (path, content.clone())).collect();
+    let content: Bytes = old.flat_map(|line| &line[1..]).copied().collect();
+    let mut files = patch.paths("", &options).map(|path| (path, Entry::File(content.clone()))).collect();
     patch.is_applied(&files, "", &options);
     let _ = patch.apply(&mut files, "", &options);
+    rebase(bytes, Application { patch: &patch, folder: "", options: &options }, &content);
+}
+
+/// Onto a release that has lost the first third of each file, with the old release and without.
+fn rebase(text: &[u8], application: Application, content: &Bytes) {
+    let [old, new] = [content.clone(), content[content.len() / 3..].into()].map(|content| {
+        let mut tree = Unpacked::default();
+        application.paths().for_each(|path| tree.write(&path, content.clone()));
+        tree
+    });
+    let (layer, onto, moves) = (&Layer::new(&old), Layer::new(&new), &Moves::between(&old, &new));
+    let changes = layer.tried(application).ok();
+    for base in [None, changes.as_ref().map(|changes| Base { layer, changes, moves })] {
+        if let Ok(rebased) = Rebased::new(application, base.as_ref(), &onto) {
+            rewritten(text, application, &onto, &rebased, 3);
+        }
+    }
 }
 
 fn archive(bytes: &[u8]) {

@@ -149,7 +149,8 @@ fn read(plan: &Plan, package: &Package, tree: &Unpacked, prepared: &Prepared) ->
     }
     let has_error = findings.iter().any(|finding| finding.severity == crate::report::Severity::Error);
     let cures = if has_error { cures(&reading, plan) } else { Vec::new() };
-    let (code, is_read_whole) = (reading.code().filter(|_| !is_known).cloned(), Some(reading.is_whole()));
+    let (code, is_read_whole) =
+        (reading.code().filter(|_| !is_known).cloned(), Some(reading.is_whole() && source.foreign_code().is_none()));
     Verdict { code, is_read_whole, to_lock: None, findings, unknown, cures }
 }
 

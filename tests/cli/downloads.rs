@@ -65,6 +65,22 @@ impl Site {
     }
 }
 
+#[test]
+fn a_bump_downloads_both_releases_and_every_new_file() {
+    let site = Site::new();
+    let addresses = format!("{0}/whole/${{P}}.tar.gz {0}/page/notes-${{PV}}.txt", site.address);
+    site.scratch.write("x/demo/demo-0.9.ebuild", format!("EAPI=8\nSRC_URI=\"{addresses}\"\n"));
+    site.cudapack(&["bump", "demo", "1.0"]).exits(2).says("pass --fetch");
+    assert!(site.requests.lock().unwrap().is_empty());
+    site.cudapack(&["bump", "demo", "1.0", "--fetch"]).exits(0);
+    let manifest = site.scratch.read("x/demo/Manifest");
+    assert!(
+        manifest.starts_with("DIST demo-1.0.tar.gz ") && manifest.contains("\nDIST notes-1.0.txt 20 BLAKE2B "),
+        "{manifest}"
+    );
+    assert_eq!(site.requests.lock().unwrap().len(), 3);
+}
+
 fn answer(request: &str, archive: &[u8]) -> Vec<u8> {
     let length = format!("200 OK\r\nContent-Length: {}", archive.len());
     let (head, body) = match request.split('/').nth(1).unwrap_or_default() {

@@ -4,6 +4,7 @@
 mod common;
 
 mod builds;
+mod bump;
 mod diagnose;
 mod edits;
 mod installation;

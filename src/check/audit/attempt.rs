@@ -143,6 +143,7 @@ pub fn may_change(command: &Command, file: &str) -> bool {
         "get_libdir",
         "chmod",
         "mkdir",
+        "rmdir",
         "runHook",
         "addpredict",
         "addwrite",
@@ -155,7 +156,14 @@ pub fn may_change(command: &Command, file: &str) -> bool {
         || name.ends_with("_python_prepare_all")
         || name == "default_src_unpack"
         || name == "cargo_src_unpack";
+    let only_records = name == "git"
+        && command
+            .args
+            .first()
+            .and_then(Word::known)
+            .is_some_and(|verb| matches!(verb.as_str(), "init" | "config" | "add" | "commit" | "tag"));
     if HARMLESS.contains(&name)
+        || only_records
         || is_phase
         || command.only_prints()
         || name.starts_with("tc-")

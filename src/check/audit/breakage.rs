@@ -18,7 +18,7 @@ use crate::{
     model::{
         Usage,
         patches::{Contents, Event, Series, Wanted},
-        source::Source,
+        source::{Reading, Source},
     },
     report::{Command, Finding, Location, Report, Rule, Severity, Unknown, Why},
 };
@@ -30,9 +30,11 @@ struct Chosen<'a> {
     toolkit: Toolkit,
     /// Whether a user could have another toolkit.
     has_choice: bool,
+    /// Whether it is read for a toolkit that is yet to come, so that a guess is worth a note.
+    is_forecast: bool,
 }
 
-/// Of a recipe's source with one toolkit. `None` if the recipe compiles no CUDA code.
+/// Of a recipe's source with one toolkit. `None` if no build of it has a toolkit.
 pub fn source_against(
     toolkit: CudaVersion,
     series: &Series,
@@ -42,13 +44,13 @@ pub fn source_against(
 ) -> Option<Report> {
     let audit = &Audit { toolkit: Some(toolkit), sources, spec: None };
     let run = Run { audit, reader, contents: Contents::default() };
-    Some(run.of_source(series, &run.choose(recipe)?))
+    Some(run.of_source(series, &run.choose(recipe, true)?))
 }
 
 impl Run<'_> {
     /// A source that lies in the repository has its own checks.
     pub(super) fn breakage(&self, series: &Series, recipe: &Recipe) -> Report {
-        match self.audit.sources.are_given().then(|| self.choose(recipe)).flatten() {
+        match self.audit.sources.are_given().then(|| self.choose(recipe, false)).flatten() {
             Some(_) if matches!(series.wanted, Wanted::Local(_)) => self.unread(series, Why::NoSources),
             Some(chosen) => self.of_source(series, &chosen),
             None => Report::default(),
@@ -64,7 +66,9 @@ impl Run<'_> {
         let label = self.reader.labels.of(&series.recipe);
         let unknown = |why| self.unread(series, why);
         match self.patched(series, chosen) {
-            Ok(Ok(tree)) => self.read(&tree, series, chosen, &label).unwrap_or_else(|| unknown(Why::NotFollowed)),
+            Ok(Ok((tree, folder))) => {
+                self.read(&tree, &folder, series, chosen, &label).unwrap_or_else(|| unknown(Why::NotFollowed))
+            }
             Ok(Err(why)) => unknown(why),
             // The trial of its patches says the same.
             Err(_) if series.steps().next().is_some() => unknown(Why::Unreadable),
@@ -75,9 +79,10 @@ impl Run<'_> {
         }
     }
 
-    fn choose<'r>(&self, recipe: &'r Recipe) -> Option<Chosen<'r>> {
+    fn choose<'r>(&self, recipe: &'r Recipe, is_forecast: bool) -> Option<Chosen<'r>> {
         let usage = Usage::new(recipe, self.reader.facts, self.audit.toolkit);
-        let compiles = &usage.compiles()?.when;
+        let has_toolkit = || (is_forecast && usage.has_cuda_dependency()).then(|| usage.where_cuda_is_on());
+        let compiles = &usage.compiles().map(|own| own.when.clone()).or_else(has_toolkit)?;
         let toolkits = usage.toolkits(compiles);
         let toolkit = usage.usual_toolkit(&toolkits).or(toolkits.last())?.clone();
         let with_toolkit = compiles.and(&Condition::toolkit_is(toolkit.version));
@@ -92,11 +97,17 @@ impl Run<'_> {
         let off = |when: Condition, flag: Condition| {
             Some(when.and_not(&flag)).filter(|less| recipe.allows(less)).unwrap_or(when)
         };
-        Some(Chosen { recipe, when: flags.take(200).fold(with_toolkit, off), toolkit, has_choice: toolkits.len() > 1 })
+        Some(Chosen {
+            recipe,
+            when: flags.take(200).fold(with_toolkit, off),
+            toolkit,
+            has_choice: toolkits.len() > 1,
+            is_forecast,
+        })
     }
 
-    /// From the folder where the build starts.
-    fn patched(&self, series: &Series, chosen: &Chosen) -> Result<Result<Unpacked, Why>> {
+    /// From its top, with the folder where the build starts.
+    fn patched(&self, series: &Series, chosen: &Chosen) -> Result<Result<(Unpacked, String), Why>> {
         let Some((mut tree, folder)) = self.audit.sources.whole(&series.wanted, &series.remotes(self.reader.tree))?
         else {
             return Ok(Err(Why::NoSources));
@@ -107,15 +118,19 @@ impl Run<'_> {
                 return Ok(Err(Why::EarlierStep));
             }
         }
-        Ok(Ok(tree.within(&folder)))
+        let (top, inner) = folder.split_once('/').unwrap_or((&folder, ""));
+        Ok(Ok((tree.within(top), inner.into())))
     }
 
-    fn read(&self, tree: &Unpacked, series: &Series, chosen: &Chosen, label: &str) -> Option<Report> {
-        let (facts, source) = (self.reader.facts, Source::new(tree, "", self.reader.facts));
-        let reading = chosen
-            .systems()
-            .map(|system| source.read(chosen.setup(system), None))
-            .find(|reading| !reading.groups.is_empty())?;
+    fn read(&self, tree: &Unpacked, folder: &str, series: &Series, chosen: &Chosen, label: &str) -> Option<Report> {
+        let (facts, source) = (self.reader.facts, Source::new(tree, folder, self.reader.facts));
+        let compiles_cuda = |reading: &Reading| !reading.groups.is_empty();
+        let as_given = chosen.systems().map(|system| source.read(chosen.setup(system), None)).find(compiles_cuda);
+        // A recipe may turn CUDA on in a way that is not followed, such as with sed.
+        let switched_on =
+            || Some(source.read(source.controls(&chosen.toolkit, None)?.setup, None)).filter(compiles_cuda);
+        let is_guess = as_given.is_none();
+        let reading = as_given.or_else(|| chosen.is_forecast.then(switched_on).flatten())?;
         let commands = || {
             series
                 .events
@@ -135,23 +150,31 @@ impl Run<'_> {
             .collect::<std::collections::BTreeSet<_>>()
             .into_iter()
             .any(|path| is_edited(path));
-        let mut report = if reading.is_whole() { Report::default() } else { self.unread(series, Why::NotFollowed) };
+        let is_whole = reading.is_whole() && !is_guess && source.foreign_code().is_none();
+        let mut report = if is_whole { Report::default() } else { self.unread(series, Why::NotFollowed) };
         for finding in SourceChecker::run(Command::Audit, facts, &reading, None, None) {
             let (place, path) = (finding.location.to_string(), finding.path().unwrap_or_default());
             // `lint` holds the recipe's own list against the toolkit.
             let is_about_list = [Rule::ARCH_REMOVED, Rule::ARCH_TOO_NEW].iter().any(|rule| finding.rule == *rule)
                 && chosen.names_archs(facts);
-            if is_edited(path) || has_edited_build && finding.rule != Rule::CUDA_API_REMOVED {
+            let may_be_mended =
+                is_guess || is_edited(path) || has_edited_build && finding.rule != Rule::CUDA_API_REMOVED;
+            if may_be_mended {
                 report.unknown.push(Unknown::new(
                     Location::file(label),
                     format!("whether {place} compiles"),
                     Why::EarlierStep,
                 ));
-            } else if !is_about_list {
-                let most = if chosen.has_choice || has_edited_build { Severity::Warning } else { Severity::Error };
-                let what = Invalid { message: format!("{place}: {}", finding.message), help: finding.help };
-                report.findings.push(Finding::new(finding.rule, finding.severity.min(most), what).in_file(label));
             }
+            let (most, doubt) = match may_be_mended {
+                _ if is_about_list => continue,
+                true if !chosen.is_forecast => continue,
+                true => (Severity::Note, ", unless the recipe changes that"),
+                false if chosen.has_choice || has_edited_build => (Severity::Warning, ""),
+                false => (Severity::Error, ""),
+            };
+            let what = Invalid { message: format!("{place}: {}{doubt}", finding.message), help: finding.help };
+            report.findings.push(Finding::new(finding.rule, finding.severity.min(most), what).in_file(label));
         }
         Some(report)
     }

@@ -103,9 +103,12 @@ impl Migration<'_> {
         let (linted, read) = (lint(self.to), of_source(self.to));
         let unread = match read.as_ref().map(|own| (own.unknown.first(), &own.findings)) {
             _ if recipe.nix_file().is_some() => None,
-            None => Some("it was not seen to compile CUDA code, so its source was not read".into()),
+            None => Some("its source was not read".into()),
             Some((Some(unknown), _)) if unknown.why == Why::NoSources => {
                 Some("its source or a patch is not at hand".into())
+            }
+            Some((Some(unknown), _)) if unknown.why == Why::NotFollowed => {
+                Some("its build could not be followed to all of its code".into())
             }
             Some((Some(unknown), _)) => Some(format!("{} is not known: {}", unknown.what, unknown.why)),
             Some((None, found)) => {

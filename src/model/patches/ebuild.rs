@@ -50,8 +50,12 @@ pub fn series(path: &Path, recipe: &Recipe, ebuild: &Ebuild, tree: &Tree) -> Ser
             }
         }
     }
-    let wanted =
-        Wanted::Distfiles { names: distfiles(ebuild).into_iter().map(|(_, name)| name).collect(), folder: start };
+    let mut names: Vec<String> = distfiles(ebuild).into_iter().map(|(_, name)| name).collect();
+    // Where an eclass that is not at hand makes the address, the archive is mostly named like its folder.
+    if ebuild.sources.iter().all(|word| !word.text.is_known()) && ebuild.eclasses.iter().any(|own| !own.is_known) {
+        names = Vec::from_iter(start.as_ref().and_then(|own| Some(format!("{}.tar.gz", own.split('/').next()?))));
+    }
+    let wanted = Wanted::Distfiles { names, folder: start };
     Series {
         recipe: path.into(),
         target: Target::Gentoo,

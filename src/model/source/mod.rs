@@ -13,6 +13,10 @@ mod switch;
 mod targets;
 mod toolkits;
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 pub use breaks::{Break, Lack};
 pub use controls::Controls;
 pub use list::{ArchList, NVCCS_OWN};
@@ -59,6 +63,18 @@ impl<'a> Source<'a> {
 
     pub fn has_cuda_files(&self) -> bool {
         self.has_cuda_files_in(self.reader.folder)
+    }
+
+    /// A file in a language that is not read, and that calls CUDA itself.
+    pub fn foreign_code(&self) -> Option<&str> {
+        static CALLS: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r#"(?i)#include *[<"]cu\w*\.h|extern from *['"<]+cu\w*\.h|use +cudafor"#)
+                .expect("the pattern is valid")
+        });
+        let is_foreign =
+            |path: &&str| [".go", ".pyx", ".pxd", ".cuf", ".f90", ".F90"].iter().any(|own| path.ends_with(own));
+        let calls_cuda = |path: &&str| self.tree.text(path).is_some_and(|file| CALLS.is_match(&file.text));
+        self.tree.below(self.reader.folder).filter(is_foreign).find(calls_cuda)
     }
 
     pub fn has_cuda_files_in(&self, folder: &str) -> bool {

@@ -75,6 +75,19 @@ fn the_old_archive_is_never_hashed_for_the_new() {
 }
 
 #[test]
+fn an_edit_that_has_nothing_left_to_change_is_a_warning() {
+    for (edit, said) in [
+        ("substituteInPlace fuzz.cu --replace-fail 'fuzz8;' a", ""),
+        ("substituteInPlace fuzz.cu --replace-fail 'fuzz7;' a", "fuzz.cu no longer has `fuzz7;`"),
+        ("sed -i s/a/b/ fuzz.cu moved.cu", "2.0 has no moved.cu"),
+        ("rm -f moved.cu", ""),
+    ] {
+        let scratch = with_derivation(&from_github("v1.0"), &format!("  postPatch = \"{edit}\";\n"));
+        bump(&scratch, &[]).exits((!said.is_empty()).into()).says(said);
+    }
+}
+
+#[test]
 fn a_name_that_two_recipes_have_is_refused() {
     let scratch = with_derivation(&from_github("v1.0"), "");
     scratch.write(OLD, HEAD);

@@ -75,6 +75,37 @@ fn an_overlay_gets_only_what_the_move_brings() {
 }
 
 #[test]
+fn a_source_is_read_however_the_recipe_comes_to_it() {
+    let scratch = Scratch::new();
+    let build = "project(demo CXX)\ninclude(../gpu.cmake)\noption(WITH_CUDA \"\" OFF)\n\
+                 if(WITH_CUDA)\nenable_language(CUDA)\nadd_executable(demo main.cu)\nendif()\n";
+    scratch.release(
+        "1.0",
+        [("gpu.cmake", "set(CMAKE_CUDA_ARCHITECTURES 60)"), ("sub/CMakeLists.txt", build), ("sub/main.cu", KERNEL)],
+    );
+    let head = format!("EAPI=8\ninherit cmake fetcher\nS=${{WORKDIR}}/demo-1.0/sub\nDEPEND={TOOLKIT}:=\n");
+    for (body, expected) in [
+        (
+            "src_configure() { local mycmakeargs=( -DWITH_CUDA=ON ); cmake_src_configure; }",
+            "blocked sci-libs/demo arch-removed",
+        ),
+        ("src_prepare() { sed -i s/OFF/ON/ CMakeLists.txt; cmake_src_prepare; }", "unknown sci-libs/demo arch-removed"),
+    ] {
+        scratch.write(OLD, format!("{head}{body}"));
+        assert_eq!(rows(&scratch, &["--distdir", "distfiles"]), [expected]);
+    }
+}
+
+#[test]
+fn code_in_a_language_that_is_not_read_is_not_ready() {
+    let scratch = crate::overlay(&[(OLD, &format!("{HEAD}inherit cmake\nDEPEND={TOOLKIT}:=\nexport CUDAARCHS=86"))]);
+    for (go, expected) in [("package main", "ready sci-libs/demo"), ("//#include <cuda.h>", "unknown sci-libs/demo")] {
+        scratch.release("1.0", [("CMakeLists.txt", BUILD), ("main.cu", KERNEL), ("context.go", go)]);
+        assert_eq!(rows(&scratch, &["--distdir", "distfiles"]), [expected]);
+    }
+}
+
+#[test]
 fn nix_is_bound_by_a_set_or_by_meta() {
     let scratch = Scratch::new();
     for (name, set, rest) in [

@@ -3,6 +3,7 @@
 mod address;
 mod draft;
 mod ebuild;
+mod edits;
 mod entries;
 mod manifest;
 mod nix;
@@ -139,4 +140,5 @@ fn tell_news(sources: Option<(&[Unpacked; 2], &str)>, draft: &Draft, bump: &mut 
         oldest_toolkit: usage.oldest_toolkit(),
     };
     news::tell(patched, &packaging, bump, cx);
+    edits::check(recipe, patched, folder, bump);
 }

@@ -117,17 +117,10 @@ impl<'d> Patches<'_, 'd> {
     }
 
     fn drop(&mut self, step: usize, path: &Path) -> Fate {
-        let place = |step: &Step| step.place.clone();
-        let own = self.draft.series.steps().nth(step).and_then(place);
-        // A folder or a pattern names it, with others.
-        let is_sibling = |(other, file): (&Step, &Path)| {
-            place(other) == own && file != path && file.parent() == path.parent() && !self.bump.changes.removes(file)
-        };
-        let is_listed =
-            |word: &Word| word.place == own && word.known().is_some_and(|own| own.ends_with(&file_name(path)));
-        let mut words = self.draft.recipe().ebuild().into_iter().flat_map(|ebuild| &ebuild.mentions);
-        let is_by_pattern = own.as_ref().is_some_and(|own| own.source().contains(['*', '?']));
-        let has_siblings = self.draft.series.files().any(is_sibling) && (is_by_pattern || !words.any(is_listed));
+        let place = self.draft.series.steps().nth(step).and_then(|own| own.place.clone());
+        let is_sibling =
+            |(other, file): (&Step, &Path)| other.place == place && file != path && !self.bump.changes.removes(file);
+        let has_siblings = self.is_one_of_many(step, path) && self.draft.series.files().any(is_sibling);
         match self.draft.without(step) {
             Some(draft) => self.draft = draft,
             None if has_siblings && self.copies.contains_key(path) => {
@@ -142,6 +135,14 @@ impl<'d> Patches<'_, 'd> {
             self.discard(path);
         }
         Fate::Merged
+    }
+
+    /// Whether an ebuild names it by its folder, or by a pattern.
+    fn is_one_of_many(&self, step: usize, path: &Path) -> bool {
+        let place = self.draft.series.steps().nth(step).and_then(|own| own.place.as_ref());
+        let Some((ebuild, place)) = self.draft.recipe().ebuild().zip(place) else { return false };
+        let names_it = |word: &Word| word.place.as_ref() == Some(place) && word.text.flat().ends_with(&file_name(path));
+        place.source().contains(['*', '?']) || !ebuild.mentions.iter().any(names_it)
     }
 
     /// What git could not bring back stays.
@@ -161,12 +162,8 @@ impl<'d> Patches<'_, 'd> {
         if is_needed_as_it_is || !self.copies.contains_key(path) && self.is_shared(path) {
             let is_free = |own: &Path| self.bump.changes.content(own).is_none_or(|held| held == text) && !own.is_dir();
             target = names::for_release(path, &self.bump.package, &self.bump.to, is_free);
-            // Another recipe may take all that is in that folder.
-            let is_taken_up = !target.exists() && self.is_shared(&target);
-            self.draft = self
-                .draft
-                .renamed(step, path, &target)
-                .filter(|_| !is_taken_up || self.draft.saved.kind == FileKind::Nix)?;
+            // A folder or a pattern would take the new file too, in the recipes that share it.
+            self.draft = self.draft.renamed(step, path, &target).filter(|_| !self.is_one_of_many(step, path))?;
         }
         self.bump.changes.write(&target, text.into());
         Some(target)
