@@ -52,7 +52,7 @@ fn with_derivation(source: &str) -> Scratch {
         "pname = \"demo\"; version = \"1.0\"; patches = [ {patches} ];\nsrc = {};",
         source.replace("OLD", &old)
     );
-    let install = "buildPhase = \":\"; installPhase = \"mkdir $out; cp fuzz.cu src/moved.cu $out\";";
+    let install = "postPatch = \"mkdir $out; cp fuzz.cu src/moved.cu $out; exit\";";
     scratch.write(
         "demo/default.nix",
         format!("with import <nixpkgs> {{ }};\nstdenv.mkDerivation rec {{ {attributes} {install} }}\n"),

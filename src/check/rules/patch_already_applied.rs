@@ -4,6 +4,8 @@ declare_rule! {
     /// Upstream took it, so drop it: both `eapply` and `patchPhase` fail on it. It needs the sources, from `--distdir` or
     /// `--source`; the example has them in `upstream/`.
     ///
+    /// `audit --fix` takes it out of the recipe.
+    ///
     /// ## Bad
     ///
     /// ```bash
@@ -36,5 +38,5 @@ declare_rule! {
     commands: [Generate, Audit],
     inputs: [Patch, Sources],
     level: Error,
-    fixes: false,
+    fixes: true,
 }

@@ -4,6 +4,8 @@ declare_rule! {
     /// The code around it has changed, so it may land in the wrong place, and the next release is likely to break it. An offset
     /// alone is not reported. It needs the sources, from `--distdir` or `--source`; the example has them in `upstream/`.
     ///
+    /// `audit --fix` writes it again, with each hunk where fuzz puts it. Read that diff.
+    ///
     /// ## Bad
     ///
     /// ```bash
@@ -53,5 +55,5 @@ declare_rule! {
     commands: [Audit, Diagnose],
     inputs: [Patch, Sources, Log],
     level: Warning,
-    fixes: false,
+    fixes: true,
 }

@@ -67,6 +67,7 @@ impl Dice {
             0 => drop(patched.insert("made.cu".into(), self.file())),
             1 => drop(patched.remove("src/d.h")),
             2..5 => drop(new.remove("a.cu").map(|lines| new.insert(["lib/a.cu", "e.cu"][self.below(2)].into(), lines))),
+            5 => drop(patched.remove("src/d.h").map(|lines| patched.insert("src/renamed.h".into(), lines))),
             _ => {}
         }
         [old, patched, new]
@@ -125,7 +126,8 @@ fn a_rebased_patch_applies_without_fuzz_and_gives_what_git_gives() {
         let folder = &scratch.path().join("tree");
         run(scratch.path(), "git init -q tree").unwrap();
         let (old, _) = (commit(folder, &old, "old"), commit(folder, &patched, "patched"));
-        let plain = ["", " | grep -av '^diff \\|^index \\|file mode '"][case % 2];
+        let plain = ["", " | grep -av '^diff \\|^index \\|file mode '"]
+            [case % 2 * usize::from(!patched.contains_key("src/renamed.h"))];
         let diff = run(folder, &format!("git diff old patched{plain}")).unwrap_or_default();
         run(folder, "git checkout -q old").unwrap();
         let new = commit(folder, &new, "new");

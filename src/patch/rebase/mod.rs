@@ -71,7 +71,16 @@ impl Rebased {
     pub fn new(application: Application, base: Option<&Base>, new: &Layer) -> Result<Self, Unread> {
         let mut rebased = Self::default();
         match base {
-            Some(base) => base.changes.keys().try_for_each(|path| rebased.merge_file(path, application, base, new))?,
+            Some(base) => {
+                let renames = application
+                    .patch
+                    .sections
+                    .iter()
+                    .filter_map(|own| rebased.merge_renamed(own, application, base, new));
+                let renamed: Vec<String> = renames.flatten().collect();
+                let mut others = base.changes.keys().filter(|path| !renamed.contains(path));
+                others.try_for_each(|path| rebased.merge_file(path, application, base, new))?;
+            }
             None => rebased.place_hunks(application, new)?,
         }
         let mut beyond_content = application.patch.sections.iter().filter(|own| own.is_beyond_content());
@@ -97,6 +106,24 @@ impl Rebased {
             self.moves.insert(path, moved);
         }
         Ok(())
+    }
+
+    /// A file that the patch renames takes upstream's changes along. Returns both of its paths.
+    fn merge_renamed(
+        &mut self,
+        section: &Section,
+        application: Application,
+        base: &Base,
+        new: &Layer,
+    ) -> Option<[String; 2]> {
+        let section = Some(application.directed(section)).filter(|own| own.header.is_rename)?;
+        let [from, to] = application.paths_of(&section).try_into().ok()?;
+        let (before, theirs) = (base.layer.bytes(&from)?, base.changes.get(&to)?.clone()?);
+        let ours = new.bytes(&from).xor(new.bytes(&to)).filter(|_| base.changes.get(&from) == Some(&None))?;
+        let result = Some(merged(&before, &ours, &theirs).ok()?.into());
+        let changes = [(from.clone(), None), (to.clone(), result)];
+        self.changes.extend(changes.into_iter().filter(|(path, bytes)| new.bytes(path) != *bytes));
+        Some([from, to])
     }
 
     fn merge_file(&mut self, old_path: &str, application: Application, base: &Base, new: &Layer) -> Result<(), Unread> {

@@ -19,11 +19,24 @@ const RUNS: &[(&str, i32)] = &[
     ("lint by-hand --baseline none.json", 1),
     ("lint vague --baseline none.json", 0),
     ("audit by-hand --list --baseline none.json", 0),
+    ("bump --cuda 13.0 by-hand", 1),
+    ("bump x/demo 2.0 --distdir distfiles", 1),
+    ("bump y/demo 2.0 --distdir distfiles", 0),
     ("diff by-hand --archs 9.0", 1),
     ("diff by-hand example --archs 9.0 --apply", 1),
     ("diagnose build.log", 1),
     ("verify saxpy.fatbin --archs 9.0", 1),
 ];
+
+/// x/demo stops at a conflict, and y/demo does not.
+fn with_bumps(scratch: &Scratch) {
+    scratch.copy(&Scratch::with_releases().path("distfiles"), "distfiles");
+    for (category, name) in [("x", "conflict"), ("y", "fuzz")] {
+        let ebuild = "EAPI=8\nSRC_URI=https://example.org/${P}.tar.gz\nPATCHES=( ${FILESDIR}/a.patch )\n";
+        scratch.write(&format!("{category}/demo/demo-1.0.ebuild"), ebuild);
+        scratch.write(&format!("{category}/demo/files/a.patch"), crate::common::releases::patch(name));
+    }
+}
 
 fn shape(value: &Value, path: &str, lines: &mut BTreeSet<String>) {
     match value {
@@ -48,6 +61,7 @@ fn the_options_the_json_the_exit_statuses_and_the_rule_names_are_as_pinned() {
     scratch.write("gentoo/dev-util/nvidia-cuda-toolkit/nvidia-cuda-toolkit-12.9.1.ebuild", "EAPI=8\nKEYWORDS=~amd64\n");
     scratch.write("build.log", crate::diagnose::FULL_SETUP);
     scratch.write("saxpy.fatbin", crate::common::fatbin::fatbin(&["sm_86", "compute_100", "lto_100"], "saxpy"));
+    with_bumps(&scratch);
     for command in commands() {
         let help = scratch.cudapack(&[&command, "-h"]).exits(0).stdout;
         let options = help.lines().filter_map(|line| line.strip_prefix("      --")?.split(' ').next());
