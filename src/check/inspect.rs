@@ -71,11 +71,8 @@ impl<'a> Question<'a> {
                 format!("the source has no folder {folder}")
             }
         );
-        let inspect = || {
-            let source = self.source(tree, folder);
-            Some(self.read(&source, source.controls(&self.toolkit, None)?))
-        };
-        with_readers(inspect)?.with_context(|| no_build(&Source::new(tree, folder, self.facts)))
+        with_readers(|| self.inspect_build(tree, folder, None))?
+            .with_context(|| no_build(&Source::new(tree, folder, self.facts)))
     }
 
     fn source<'s>(&'s self, tree: &'s Unpacked, folder: &'s str) -> Source<'s> {
@@ -85,6 +82,12 @@ impl<'a> Question<'a> {
 
     pub fn told_arch(&self) -> Option<Arch> {
         self.code.as_ref()?.archs().min()
+    }
+
+    /// Of that build, or else the likeliest. `None` if the folder has none. It needs the stack that `with_readers` gives.
+    pub fn inspect_build(&self, tree: &Unpacked, folder: &str, system: Option<BuildSystem>) -> Option<Inspection> {
+        let source = self.source(tree, folder);
+        Some(self.read(&source, source.controls(&self.toolkit, system)?))
     }
 
     /// Of one build, whose list may also go straight to nvcc.

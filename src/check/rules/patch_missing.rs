@@ -103,7 +103,7 @@ fn check(cx: &mut PatchChecker, series: &Series) {
 /// As in an `old/` folder, where no files/ has come with it.
 fn is_put_aside(series: &Series, tree: &Tree) -> bool {
     let is_in_repository = |folder: &Path| tree.is_folder(&folder.join("profiles"));
-    series.target == Target::Gentoo
+    series.is_of_ebuild()
         && !tree.is_folder(&series.recipe.with_file_name("files"))
         && series.files().next().is_some()
         && series.recipe.ancestors().position(is_in_repository).is_some_and(|depth| depth != 3)
@@ -112,7 +112,7 @@ fn is_put_aside(series: &Series, tree: &Tree) -> bool {
 /// The first of an ebuild's patches and their number, if it has several and no folder for them.
 fn all_without_folder<'s>(series: &'s Series, tree: &Tree) -> Option<(&'s Step, usize)> {
     let folder = series.recipe.with_file_name("files");
-    if series.target != Target::Gentoo || tree.is_folder(&folder) || folder.is_symlink() {
+    if !series.is_of_ebuild() || tree.is_folder(&folder) || folder.is_symlink() {
         return None;
     }
     let steps: Vec<&Step> =

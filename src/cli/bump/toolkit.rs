@@ -62,14 +62,17 @@ impl Args {
             rows.iter().any(|row| !row.path.ends_with(if *target == Target::Nix { ".ebuild" } else { ".nix" }))
         };
         let targets = project.spec.targets.iter().copied().filter(is_used);
+        let is_known = to.major <= project.facts.toolkits.newest_known().version.major;
         let view = View {
             cuda: to,
-            driver: project.facts.drivers.for_machine_code(to),
-            driver_for_ptx: project.facts.drivers.for_ptx(to),
+            driver: project.facts.drivers.for_machine_code(to).filter(|_| is_known),
+            driver_for_ptx: project.facts.drivers.for_ptx(to).filter(|_| is_known),
             not_shipped_by: targets.filter(|own| !project.facts.distribution(*own).has_toolkit(to)).collect(),
             packages,
         };
-        let tally = view.tally();
+        let lacks_sources =
+            self.archives.distdir.is_none() && !self.archives.fetch && rows.iter().any(|row| row.unread.is_some());
+        let tally = view.tally() + if lacks_sources { "; --fetch or --distdir brings the sources" } else { "" };
         match self.report.format {
             Format::Text => view.print(&report.findings)?,
             format => terminal::report(&report, format, view)?,
@@ -136,7 +139,7 @@ impl View<'_> {
         let for_ptx = self.driver_for_ptx.filter(|own| Some(*own) != self.driver);
         text += &for_ptx.map(|own| format!(", and {own} for its PTX")).unwrap_or_default();
         if !self.not_shipped_by.is_empty() {
-            text += &format!(". The tree that is known for {} does not ship it", listed(&self.not_shipped_by, "and"));
+            text += &format!(". As far as is known, {} does not ship it", listed(&self.not_shipped_by, "and"));
         }
         text + ".\n\n"
     }

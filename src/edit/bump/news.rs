@@ -8,7 +8,7 @@ use super::{Bump, Context};
 use crate::{
     base::invalid::{Invalid, nearest},
     check::inspect::{Inspection, Question},
-    facts::{cuda::CudaVersion, distro::Library},
+    facts::{cuda::CudaVersion, distro::Library, upstream::BuildSystem},
     files::unpacked::{Unpacked, base_name},
     lang::Place,
     model::source::ArchList,
@@ -20,6 +20,8 @@ pub struct Packaging<'a> {
     pub place: Place,
     /// Where the build starts.
     pub folder: &'a str,
+    /// Empty if that is not known.
+    pub builds: &'a [BuildSystem],
     /// Every option and variable that it sets, and whether it is an argument of the build tool.
     pub settings: Vec<(String, Place, bool)>,
     pub has_library: &'a dyn Fn(&Library) -> bool,
@@ -35,10 +37,13 @@ struct News<'a> {
 pub fn tell([old, new]: &[Unpacked; 2], packaging: &Packaging, bump: &mut Bump, cx: &Context) {
     let has_cuda = |tree: &Unpacked| tree.below(packaging.folder).any(|path| path.ends_with(".cu"));
     let question = Question::of(cx.project).ok().filter(|_| has_cuda(old) || has_cuda(new));
-    let inspect = |tree| question.as_ref()?.inspect(tree, packaging.folder).ok();
+    let builds = packaging.builds.iter().copied().map(Some).chain(packaging.builds.is_empty().then_some(None));
+    let inspect =
+        |tree| builds.clone().find_map(|build| question.as_ref()?.inspect_build(tree, packaging.folder, build));
     let (before, after) = rayon::join(|| inspect(old), || inspect(new));
     let mut news = News { packaging, bump };
-    match before.as_ref().zip(after.as_ref()) {
+    let is_one_build = |(a, b): &(&Inspection, &Inspection)| a.controls.setup.system == b.controls.setup.system;
+    match before.as_ref().zip(after.as_ref()).filter(is_one_build) {
         Some((before, after)) => {
             news.list(&before.controls.list, &after.controls.list);
             news.libraries(before, after);

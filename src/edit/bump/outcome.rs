@@ -71,7 +71,7 @@ impl Bump {
                     Rule::PATCH_NOT_FOLLOWED,
                     Severity::Warning,
                     place,
-                    what.help("try it on the new release yourself"),
+                    what.help("see to it yourself, before you build"),
                 );
                 ("unchecked", Some(reason))
             }

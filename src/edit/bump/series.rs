@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::work::{Resolution, Work};
 use crate::{
-    files::unpacked::Unpacked,
+    files::unpacked::{Unpacked, base_name, joined},
     lang::Place,
     patch::{
         Options, Patch,
@@ -179,7 +179,11 @@ impl Step<'_> {
         for (at, build) in builds.iter_mut().enumerate() {
             match (all.get(at), &fate) {
                 (Some(own), Fate::Kept | Fate::Rewritten(_) | Fate::Merged) => build.new.make(&own.changes),
-                (own, _) => build.new.forget(application.paths().chain(own.into_iter().flat_map(touched))),
+                // The two releases are compared without it.
+                (own, _) => {
+                    build.new.forget(application.paths().chain(own.into_iter().flat_map(touched)));
+                    build.old.iter_mut().for_each(|old| old.forget(application.paths()));
+                }
             }
         }
         fate
@@ -223,7 +227,6 @@ impl Step<'_> {
 
     /// Those that the user has put beside the conflicts, since the code is elsewhere now.
     fn add_other_files(&mut self, new: &Layer, conflicts: &[Conflict]) {
-        use crate::files::unpacked::{base_name, joined};
         for (inner, bytes) in self.work.map(|work| work.other_files(self.name)).unwrap_or_default() {
             let path = joined(&self.content.folder, &inner);
             let ours = new.bytes(&path);

@@ -19,7 +19,7 @@ use std::collections::BTreeMap;
 pub use compiler::{Compilation, Language, is_compiler};
 pub use make::is_template;
 pub use paths::{BUILD, SOURCE, TOOLKIT, absolute, in_source, relative};
-pub use sh::asks_for_arch;
+pub use sh::{asks_for_arch, extended};
 
 use self::machine::{Cache, Machine};
 use super::Place;

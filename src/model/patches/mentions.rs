@@ -285,5 +285,6 @@ fn names_from_root(text: &str, patch: &Path) -> bool {
 
 fn names(text: &str, patch: &Path) -> bool {
     let is_code = |at: usize| !is_comment(text[..at].rsplit('\n').next().unwrap_or_default());
-    memchr::memmem::find_iter(text.as_bytes(), &*file_name(patch)).any(is_code)
+    let starts_name = |at: &usize| !text[..*at].ends_with(|c: char| c.is_alphanumeric() || "-_.".contains(c));
+    memchr::memmem::find_iter(text.as_bytes(), &*file_name(patch)).filter(starts_name).any(is_code)
 }

@@ -115,6 +115,11 @@ impl Series {
         }
     }
 
+    /// The spec has series for Gentoo too.
+    pub fn is_of_ebuild(&self) -> bool {
+        self.recipe.extension() == Some("ebuild".as_ref())
+    }
+
     /// Whether it applies a patch that is not at hand.
     pub fn has_unread_steps(&self) -> bool {
         self.steps().any(|step| !matches!(step.origin, Origin::File(_)))

@@ -194,6 +194,14 @@ fn a_patch_that_is_named_from_outside_is_used() {
 }
 
 #[test]
+fn a_spec_needs_no_files_folder() {
+    let spec = "cuda.archs = ['8.6']\n[packages.demo]\nsource.url = 'https://example.org/demo-1.0.tar.gz'\npatches = ['a', 'b', 'c']";
+    let scratch = overlay(&[("cudapack.toml", spec), ("profiles/repo_name", "own")]);
+    ["a", "b", "c"].iter().for_each(|name| scratch.write(name, patch(name, "1", "2")));
+    assert_eq!(scratch.findings(&["audit"]), [""; 0]);
+}
+
+#[test]
 fn since_holds_a_removed_patch_against_unchanged_recipes() {
     let (text, uses) = (patch("x", "a", "b"), "PATCHES=( \"${FILESDIR}\"/a.patch )");
     let scratch = overlay(&[

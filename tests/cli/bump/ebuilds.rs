@@ -49,8 +49,16 @@ fn a_merged_patch_leaves_the_ebuild_in_every_form() {
         (format!("PATCHES=( {merged} {offset} )\n"), format!("PATCHES=( {offset} )\n")),
         (prepare(&format!("use a && eapply {merged}\n\tdefault")), prepare("default")),
         (prepare(&format!("use a && PATCHES+=( {merged} )\n\tdefault")), prepare("default")),
+        (
+            prepare(&format!("# Both\n\teapply {merged}\n\teapply {offset}")),
+            prepare(&format!("# Both\n\teapply {offset}")),
+        ),
         (prepare(&format!("eapply {offset} {merged}")), prepare(&format!("eapply {offset}"))),
-        (prepare(&format!("if use a; then\n\t\teapply {merged}\n\tfi")), prepare("if use a; then\n\t\t:\n\tfi")),
+        (
+            prepare(&format!("# Why\n\tif use a; then\n\t\t# Taken\n\t\teapply {merged}\n\tfi\n\tdefault")),
+            prepare("default"),
+        ),
+        (prepare(&format!("if use a; then eapply {merged}; else ls; fi")), prepare("if use a; then :; else ls; fi")),
     ] {
         let scratch = with_ebuild(&body, &[("merged.patch", "merged"), ("offset.patch", "offset")]);
         bump(&scratch, &[]).exits(0).says("dropped: upstream has it");
@@ -77,11 +85,22 @@ fn the_new_version_gets_its_own_folder_or_pattern() {
 }
 
 #[test]
+fn patches_may_be_one_string() {
+    let body =
+        "PATCHES=\"\n\t${FILESDIR}/${P}-offset.patch\n\t${FILESDIR}/${P}-merged.patch\n\t${FILESDIR}/fuzz.patch\n\"\n";
+    let names = [("demo-1.0-offset.patch", "offset"), ("demo-1.0-merged.patch", "merged"), ("fuzz.patch", "fuzz")];
+    let scratch = with_ebuild(body, &names);
+    assert_eq!(fates(&bump(&scratch, JSON).exits(0)), "kept dropped rewritten");
+    scratch.gives_new_release(&patches_of(&scratch, NEW), &["offset", "fuzz"]);
+}
+
+#[test]
 fn what_cannot_be_followed_is_a_warning() {
     for (body, reason) in [
         ("PATCHES=( \"${FILESDIR}\"/set/*z.patch )\n", "names it in a way that cannot be edited"),
         ("PATCHES=( \"${WORKDIR}\"/set/fuzz.patch )\n", "it is not kept with the recipe"),
         ("PATCHES=( \"${FILESDIR}\"/none.patch )\n", "it is not there"),
+        ("inherit cmake cuda\nPATCHES=( \"${FILESDIR}\"/set/fuzz.patch )\n", "no phase was seen to apply"),
         ("src_prepare() { sed -i s/a/b/ fuzz.cu; eapply \"${FILESDIR}\"/set/fuzz.patch; }\n", "an earlier step"),
     ] {
         let scratch = with_ebuild(body, &[("set/fuzz.patch", "fuzz")]);

@@ -33,3 +33,17 @@ fn each_change_that_the_recipe_must_follow_is_a_warning() {
         assert_eq!(scratch.findings(&["bump", "demo", "2.0", "--distdir", "distfiles"]).join(", "), expected);
     }
 }
+
+#[test]
+fn a_build_that_the_recipe_does_not_use_changes_nothing() {
+    let scratch =
+        with_ebuild("DEPEND=dev-util/nvidia-cuda-toolkit\nsrc_compile() { emake GENCODE=-arch=sm_86; }\n", &[]);
+    let files = [
+        ("Makefile", "demo: main.cu\n\tnvcc $(GENCODE) -o demo main.cu\n"),
+        ("main.cu", KERNEL),
+        ("CMakeLists.txt", BUILD),
+    ];
+    scratch.release("1.0", files[..2].iter().copied());
+    scratch.release("2.0", files);
+    assert_eq!(scratch.findings(&["bump", "demo", "2.0", "--distdir", "distfiles"]), [""; 0]);
+}

@@ -22,6 +22,7 @@ fn its_own_patches_are_written_again_where_they_are() {
     let list =
         "  patches = [\n    ./offset.patch\n    ./fuzz.patch\n  ]\n  ++ lib.optional cudaSupport ./merged.patch\n  ;\n";
     let scratch = with_derivation(&from_github("v${finalAttrs.version}"), list);
+    scratch.write("x/other/other-1.ebuild", "PATCHES=( ${FILESDIR}/${P}-fuzz.patch )");
     scratch.git(&["init"]).commit();
     assert_eq!(fates(&bump(&scratch, &["--format", "json"]).exits(0)), "kept rewritten dropped");
     assert_eq!(patches_of(&scratch, RECIPE), ["pkgs/demo/offset.patch", "pkgs/demo/fuzz.patch"]);
@@ -78,12 +79,40 @@ fn the_old_archive_is_never_hashed_for_the_new() {
 fn an_edit_that_has_nothing_left_to_change_is_a_warning() {
     for (edit, said) in [
         ("substituteInPlace fuzz.cu --replace-fail 'fuzz8;' a", ""),
-        ("substituteInPlace fuzz.cu --replace-fail 'fuzz7;' a", "fuzz.cu no longer has `fuzz7;`"),
-        ("sed -i s/a/b/ fuzz.cu moved.cu", "2.0 has no moved.cu"),
+        ("substituteInPlace fuzz.cu --replace-fail 'fuzz7;' a", "`fuzz7;` is no longer in fuzz.cu"),
+        ("sed -i s/a/b/ fuzz.cu moved.cu", "there is no moved.cu"),
+        ("sed -i -e 's/fuzz[78];/a/' -e '/^int fuzz7;$/d' fuzz.cu", "`^int fuzz7;$` is no longer in fuzz.cu"),
+        ("sed -i -E 's|fuzz(7);|a|' fuzz.cu", "`fuzz(7);` is no longer in fuzz.cu"),
+        ("sed -i 's/never there/a/; s/fuzz8/b/' fuzz.cu", ""),
         ("rm -f moved.cu", ""),
     ] {
         let scratch = with_derivation(&from_github("v1.0"), &format!("  postPatch = \"{edit}\";\n"));
         bump(&scratch, &[]).exits((!said.is_empty()).into()).says(said);
+    }
+}
+
+#[test]
+fn a_merged_patch_takes_its_condition_along() {
+    for optional in [
+        "lib.optional cudaSupport ./merged.patch",
+        "lib.optionals (!cudaSupport) [\n    # Why\n    ./merged.patch\n  ]",
+    ] {
+        let scratch = with_derivation(
+            &from_github("v1.0"),
+            &format!("  patches = [ ./offset.patch ]\n  # Taken\n  ++ {optional};\n"),
+        );
+        bump(&scratch, &[]).exits(0);
+        assert!(scratch.read(RECIPE).ends_with(";\n  patches = [ ./offset.patch ];\n})\n"), "{}", scratch.read(RECIPE));
+    }
+}
+
+#[test]
+fn a_placeholder_gets_the_hash_and_an_old_address_a_remark() {
+    for placeholder in ["\"\"", "lib.fakeHash"] {
+        let source = from_github("v1.0").replace(&format!("\"{HASH}\""), placeholder);
+        let scratch = with_derivation(&source, "  meta.changelog = \"https://example.org/v1.0\";\n");
+        bump(&scratch, &[]).exits(0).says("package.nix:6 still has an address of 1.0");
+        assert!(scratch.read(RECIPE).contains("hash = \"sha256-"));
     }
 }
 

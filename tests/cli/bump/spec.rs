@@ -80,3 +80,12 @@ fn a_substitution_that_no_longer_applies_is_a_warning() {
                    substitutions = [{ file = \"fuzz.cu\", from = \"fuzz7;\", to = \"\" }]\n";
     bump(&with_spec(&format!("{CUDA}{package}")), &[]).exits(1).says("fuzz.cu has no `fuzz7;`");
 }
+
+#[test]
+fn a_step_back_keeps_no_newer_release() {
+    let text =
+        |version: &str| format!("{CUDA}[packages.demo]\nsource.url = \"https://example.org/demo-{version}.tar.gz\"\n");
+    let scratch = with_spec(&text("2.0"));
+    scratch.cudapack(&["bump", "demo", "1.0", "--distdir", "distfiles"]).exits(0);
+    assert_eq!(scratch.read("cudapack.toml"), text("1.0"));
+}

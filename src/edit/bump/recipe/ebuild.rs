@@ -17,7 +17,7 @@ use crate::{
     base::{Version, text::Edit},
     edit::bump::{Wish, series::Fate},
     files::tree::{Tree, file_name, normalized},
-    lang::{FILESDIR, Text, Word},
+    lang::{FILESDIR, Place, Text, Word},
     model::patches::distfiles,
     project::spec::names,
 };
@@ -51,7 +51,7 @@ pub fn with_own_folders(draft: &Draft, fates: &[Fate], version: &str, copies: &m
         let word = written.trim_end_matches(['"', '/']);
         let word = word.strip_suffix("*.patch").unwrap_or(word).trim_end_matches(['"', '/']);
         let own = folder.with_file_name(format!("{name}-{version}"));
-        let names_folder = mentions(draft).contains(&(format!(":{}", place.span.start), folder.into()));
+        let names_folder = mentions(draft).contains(&(place.clone(), folder.into()));
         let is_named = names_folder || word.ends_with(&name) && written.contains('*');
         if place.is_in(&draft.file) && is_named && own.symlink_metadata().is_err() {
             add(copies, folder, &own)?;
@@ -88,8 +88,11 @@ fn copies(old: &Draft, new: &Draft, [from, to]: [&str; 2]) -> Result<Copies> {
     let (mut copies, wanted) = (Copies::new(), mentions(new));
     let had = mentions(old);
     for (place, _) in &had {
-        let at_place = |all: &[(String, PathBuf)]| -> Vec<PathBuf> {
-            all.iter().filter(|(own, _)| own == place).map(|(_, path)| path.clone()).collect()
+        let at_place = |all: &[(Place, PathBuf)]| -> Vec<PathBuf> {
+            all.iter()
+                .filter(|(own, _)| own.span == place.span && own.source() == place.source())
+                .map(|(_, path)| path.clone())
+                .collect()
         };
         let (before, after) = (at_place(&had), at_place(&wanted));
         let is_pattern = |path: &PathBuf| path.to_string_lossy().contains(['*', '?', '[']);
@@ -120,18 +123,21 @@ fn add(copies: &mut Copies, old: &Path, new: &Path) -> Result<()> {
 }
 
 /// What it names in files/, each with its place.
-fn mentions(draft: &Draft) -> Vec<(String, PathBuf)> {
-    let mention = |word: &Word| {
-        let (place, text) = (word.place.as_ref()?, word.known()?);
+pub fn mentions(draft: &Draft) -> Vec<(Place, PathBuf)> {
+    let mention = |word: Word| {
+        let text = word.known()?;
         let inner = text.strip_prefix(FILESDIR).filter(|inner| !inner.contains(".."))?;
-        let file = if place.is_in(&draft.file) { "" } else { &place.file.path };
-        Some((
-            format!("{file}:{}", place.span.start),
-            normalized(&draft.saved.path.with_file_name(format!("files{inner}"))),
-        ))
+        Some((word.place.clone()?, normalized(&draft.saved.path.with_file_name(format!("files{inner}")))))
     };
     let mut all = Vec::new();
-    for one in draft.recipe().ebuild().into_iter().flat_map(|ebuild| &ebuild.mentions).filter_map(mention) {
+    let words = draft.recipe().ebuild().into_iter().flat_map(|ebuild| &ebuild.mentions);
+    // PATCHES may be one string.
+    let parts = |word: &Word| {
+        let parts = Word::split(&word.text).into_iter().filter(|_| word.text.flat().contains(char::is_whitespace));
+        let parts: Vec<Word> = parts.map(|part| Word { place: word.place.clone(), ..part }).collect();
+        [word.clone()].into_iter().chain(parts)
+    };
+    for one in words.flat_map(parts).filter_map(mention) {
         all.extend((!all.contains(&one)).then_some(one));
     }
     all

@@ -14,12 +14,22 @@ use crate::{
     model::patches::Origin,
 };
 
-/// What stands around a patch on a line that does nothing but apply it.
-static BEFORE: LazyLock<Regex> = LazyLock::new(|| {
-    let bash = r"(use !?[\w+-]+ +&& +)?(eapply( -\w+)*|PATCHES\+=\()";
-    pattern(&format!(r"^\s*({bash}|\+\+ (lib\.)?optional ([\w.!-]+|\([^()]*\)))?\s*$"))
+/// What stands before a patch and after it, where all of that serves only to apply it. The widest come first.
+static SURROUNDINGS: LazyLock<[[Regex; 2]; 4]> = LazyLock::new(|| {
+    let (comments, end) = (r"(?:[ \t]*#.*\n)*", r#"[ \t]*(?:\|\| die(?: "[^"]*")?)?[ \t]*(?:#.*)?\n"#);
+    let (call, test) = (r"(?:eapply(?: -\w+)*|PATCHES\+=\()\s*", r"use !?[\w+-]+");
+    let optional = r"(?:\s*#.*\n)*\s*\+\+\s*(?:lib\.)?optionals?\s+(?:[\w.!-]+|\([^()]*\))\s+";
+    [
+        [
+            format!(r"(?m)^{comments}[ \t]*if {test} *; *then\n{comments}[ \t]*{call}"),
+            format!(r"\s*\)?{end}[ \t]*fi\n"),
+        ],
+        [format!(r"(?m)^{comments}[ \t]*(?:{test} +&& +)?{call}"), format!(r"(?:\s*\))?{end}")],
+        [format!(r"{optional}\[(?:\s|#.*\n)*"), r"\s*\]".into()],
+        [optional.into(), String::new()],
+    ]
+    .map(|[before, after]| [pattern(&format!(r"{before}\z")), pattern(&format!(r"\A{after}"))])
 });
-static AFTER: LazyLock<Regex> = LazyLock::new(|| pattern(r#"^\s*\)?\s*(\|\| die( "[^"]*")?)?\s*(#.*)?$"#));
 static EMPTY_LIST: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?m)^[ \t]*((local )?PATCHES=\(\s*\)|patches = \[\s*\];)[ \t]*\n"));
 
@@ -30,15 +40,25 @@ fn pattern(text: &str) -> Regex {
 impl Draft<'_> {
     /// `step` counts among the patches.
     pub fn without(&self, step: usize) -> Option<Self> {
-        let span = self.place_of(step)?.span.clone();
+        let span = self.place_of(step)?.span;
         let mut expected = self.patches();
         expected.remove(step);
         let (text, line) = (&self.file.text, self.file.line_at(span.start).1);
+        let around = SURROUNDINGS.iter().filter_map(|[before, after]| {
+            let whole = before.find(&text[..span.start])?.start()..span.end + after.find(&text[span.end..])?.end();
+            // A comment above may be for the next call too.
+            let is_followed = text[whole.end..].trim_start_matches([' ', '\t']).starts_with("eapply ");
+            let comments = text[whole.clone()]
+                .split_inclusive('\n')
+                .take_while(|own| is_followed && own.trim_start().starts_with('#'));
+            Some(whole.start + comments.map(str::len).sum::<usize>()..whole.end)
+        });
+        let rest = text.get(span.end..line.end).unwrap_or_default().trim();
         let is_whole_line =
-            BEFORE.is_match(&text[line.start..span.start]) && AFTER.is_match(text.get(span.end..line.end)?);
+            text[line.start..span.start].trim().is_empty() && (rest.is_empty() || rest.starts_with('#'));
         let with_blank = text[..span.start].trim_end_matches([' ', '\t']).len()..span.end;
         let call = text[line.start..span.start].rfind("eapply").map(|at| line.start + at..span.end);
-        let removals = is_whole_line.then(|| self.with_comment(line)).into_iter().chain([with_blank]);
+        let removals = around.chain(is_whole_line.then(|| self.with_comment(line))).chain([with_blank]);
         let edits = removals.map(|span| Edit { span, text: String::new() });
         // bash wants a command in each branch.
         let edits = edits.chain(call.map(|span| Edit { span, text: ":".into() }));
@@ -76,8 +96,12 @@ impl Draft<'_> {
         all.into_iter().flatten().filter(|_| is_plain(&name)).collect()
     }
 
-    fn place_of(&self, step: usize) -> Option<&Place> {
-        self.series.steps().nth(step)?.place.as_ref().filter(|place| place.is_in(&self.file))
+    /// In a string of several patches, a step's own place ends with the variable that starts it.
+    pub fn place_of(&self, step: usize) -> Option<Place> {
+        let place = self.series.steps().nth(step)?.place.as_ref().filter(|place| place.is_in(&self.file))?;
+        let rest = &self.file.text[place.span.end..];
+        let more = rest.find([' ', '\t', '\n', '"']).filter(|_| place.source().ends_with("FILESDIR}")).unwrap_or(0);
+        Some(place.with(place.span.start..place.span.end + more))
     }
 
     /// The line with its end, and with the comment above it unless that is for the next line too.

@@ -5,6 +5,7 @@ mod draft;
 mod ebuild;
 mod edits;
 mod entries;
+mod leftovers;
 mod manifest;
 mod nix;
 mod patches;
@@ -65,6 +66,7 @@ pub fn bump(written: &Written, wish: &Wish, work: Option<&Work>, cx: &Context) -
     copies.values().filter(|_| !is_ebuild).for_each(|renamed| patches.discard(renamed));
     let draft = patches.apply(&carried, fates);
     tell_news(patched.as_ref().zip(sources.as_ref().map(|(_, (_, folder))| folder.as_str())), &draft, &mut bump, cx);
+    leftovers::check(&draft, &mut bump);
     bump.changes.write_last(&draft.saved.path, draft.saved.bytes.clone());
     manifest.map(|manifest| manifest.save(&draft.saved.path, &mut bump)).transpose()?;
     Ok(bump)
@@ -135,6 +137,7 @@ fn tell_news(sources: Option<(&[Unpacked; 2], &str)>, draft: &Draft, bump: &mut 
     let packaging = Packaging {
         place: toolkit.unwrap_or_else(|| recipe.place.clone()),
         folder,
+        builds: &recipe.builds,
         settings: settings.collect(),
         has_library: &|library: &Library| usage.may_have(library),
         oldest_toolkit: usage.oldest_toolkit(),

@@ -77,8 +77,10 @@ pub fn set_hashes(old: &Draft, draft: &mut Draft, bump: &mut Bump, cx: &Context)
     );
     let mut all = vec![(own.clone(), path.clone())];
     let address = |download: &Download| download.url.clone().then(download.revision.clone());
-    let is_other =
-        |download: &Download| download.hash.as_ref().and_then(Text::place) != own.hash.as_ref().and_then(Text::place);
+    let is_other = |download: &Download| {
+        download.hash.is_some()
+            && download.hash.as_ref().and_then(Text::place) != own.hash.as_ref().and_then(Text::place)
+    };
     for (before, after) in downloads(old).iter().zip(downloads(draft)).filter(|(_, after)| is_other(after)) {
         if address(before).flat() != address(after).flat() {
             all.push((after.clone(), find(after, None, bump, cx)?));
@@ -91,12 +93,15 @@ pub fn set_hashes(old: &Draft, draft: &mut Draft, bump: &mut Bump, cx: &Context)
     let mut edits = Vec::new();
     for (download, path) in &all {
         let hash = path.as_ref().map(|path| hash_of(download, path)).transpose()?.flatten();
-        let place = download.hash.as_ref().and_then(|hash| whole_place(hash, draft));
+        let place = download.hash.as_ref().map_or_else(|| only_placeholder(draft), |hash| whole_place(hash, draft));
         bump.remarks.extend(path.iter().filter(|_| hash.is_some()).map(|path| format!("hashed {}", path.display())));
         if hash.is_none() || place.is_none() {
             unknown_hash(place.as_ref().or(download.place.as_ref()).unwrap_or(&draft.recipe().place), hash, bump);
         }
-        let spelt = |place: &Place| hash.map(|own| own.spelt_like(place.source())).unwrap_or_default();
+        let spelt = |place: &Place| {
+            let text = hash.map(|own| own.spelt_like(place.source())).unwrap_or_default();
+            if download.hash.is_some() { text } else { format!("\"{text}\"") }
+        };
         edits.extend(place.map(|place| Edit { text: spelt(&place), span: place.span }));
     }
     warn_of_dependency_hashes(draft, bump);
@@ -146,6 +151,16 @@ fn hash_of(download: &Download, path: &std::path::Path) -> Result<Option<Sha256>
 fn whole_place(hash: &Text, draft: &Draft) -> Option<Place> {
     let [piece] = hash.pieces() else { return None };
     piece.verbatim().filter(|own| own.is_in(&draft.file) && own.source().parse::<Sha256>().is_ok()).cloned()
+}
+
+/// The whole value, if the file has just one hash that is yet to be filled in.
+fn only_placeholder(draft: &Draft) -> Option<Place> {
+    static VALUE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"\b(?:hash|sha256) *= *(""|"sha256-A{43}="|"0{52,64}"|[\w.]*fake(?:Hash|Sha256)) *;"#)
+            .expect("the pattern is valid")
+    });
+    let mut all = VALUE.captures_iter(&draft.file.text);
+    Some(Place { file: draft.file.clone(), span: all.next().filter(|_| all.next().is_none())?.get(1)?.range() })
 }
 
 fn unknown_hash(place: &Place, hash: Option<Sha256>, bump: &mut Bump) {

@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::draft::Draft;
+use super::{draft::Draft, ebuild::mentions};
 use crate::{
     check::audit::{builds, may_change},
     edit::{
@@ -16,7 +16,7 @@ use crate::{
         orphans::is_committed,
     },
     files::tree::{Tree, file_name},
-    lang::{FileKind, Word},
+    lang::FileKind,
     model::patches::{self, AllMentions, Contents, Event, Mentions, Origin, Series, Step},
     patch::{Patch, is_unsafe},
 };
@@ -139,10 +139,9 @@ impl<'d> Patches<'_, 'd> {
 
     /// Whether an ebuild names it by its folder, or by a pattern.
     fn is_one_of_many(&self, step: usize, path: &Path) -> bool {
-        let place = self.draft.series.steps().nth(step).and_then(|own| own.place.as_ref());
-        let Some((ebuild, place)) = self.draft.recipe().ebuild().zip(place) else { return false };
-        let names_it = |word: &Word| word.place.as_ref() == Some(place) && word.text.flat().ends_with(&file_name(path));
-        place.source().contains(['*', '?']) || !ebuild.mentions.iter().any(names_it)
+        let is_pattern = self.draft.place_of(step).is_some_and(|own| own.source().contains(['*', '?']));
+        self.draft.saved.kind == FileKind::Ebuild
+            && (is_pattern || mentions(&self.draft).iter().all(|(_, own)| own != path))
     }
 
     /// What git could not bring back stays.

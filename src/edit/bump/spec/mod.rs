@@ -4,7 +4,7 @@ mod document;
 mod patches;
 mod release;
 
-use std::{path::PathBuf, sync::Arc};
+use std::{cmp::Ordering, path::PathBuf, sync::Arc};
 
 use anyhow::{Context as _, Result, bail, ensure};
 
@@ -16,9 +16,17 @@ use super::{
     series::{self, Releases},
 };
 use crate::{
-    base::text::{self, SourceFile, Span},
+    base::{
+        Version,
+        invalid::Invalid,
+        text::{self, SourceFile, Span},
+    },
     facts::distro::{Library, Target},
-    files::{output::Changeset, tree, unpacked::Unpacked},
+    files::{
+        output::Changeset,
+        tree,
+        unpacked::{Unpacked, joined},
+    },
     lang::Place,
     project::{
         Project,
@@ -27,7 +35,7 @@ use crate::{
         plan::{Package, Plan},
         spec::{Gate, Origin, names},
     },
-    report::{Refused, Unknown, Why},
+    report::{Refused, Rule, Severity, Unknown, Why},
 };
 
 pub fn bump(name: &str, wish: &Wish, work: Option<&Work>, cx: &Context) -> Result<Bump> {
@@ -52,7 +60,7 @@ pub fn bump(name: &str, wish: &Wish, work: Option<&Work>, cx: &Context) -> Resul
     let Some(new_tree) = new_tree else { bail!("{}", lacking(new, &lock)) };
 
     let is_folder = new.recipe().is_some_and(|own| matches!(own.source.origin, Origin::Path(_)));
-    let keeps_old = plan.targets.contains(&Target::Gentoo) && !is_folder && from != to;
+    let keeps_old = plan.targets.contains(&Target::Gentoo) && !is_folder && from != to && !is_older(&to, &from);
     let patches = Patches::of(&cx.project.spec, &old.declared, &to);
     let carried = patches.carried(subdir(new));
     let releases = Releases { old: old_tree.as_ref().filter(|_| !is_folder), new: &new_tree };
@@ -94,6 +102,12 @@ pub fn refresh(changes: &mut Changeset, cx: &Context) -> Result<Vec<Bump>> {
     cx.project.redrafted(document.text())?;
     changes.write_last(&path, document.bytes());
     Ok(all)
+}
+
+/// Portage would take a release that stays after a step back for the current one.
+fn is_older(version: &str, other: &str) -> bool {
+    let [version, other] = [version, other].map(|own| Version(own).for_gentoo().unwrap_or_default());
+    Version(&version).compare(Version(&other)).is_some_and(Ordering::is_lt)
 }
 
 fn spec_path(cx: &Context) -> Result<PathBuf> {
@@ -176,6 +190,7 @@ fn tell_news(patched: Option<&[Unpacked; 2]>, plan: &Plan, package: &Package, bu
     let packaging = Packaging {
         place: at(&None),
         folder: subdir(package),
+        builds: &[package.build],
         settings: written.chain(switches).chain(list).chain(others).collect(),
         has_library: &has_library,
         oldest_toolkit: Some(plan.toolkit.version),
@@ -185,11 +200,6 @@ fn tell_news(patched: Option<&[Unpacked; 2]>, plan: &Plan, package: &Package, bu
 }
 
 fn check_substitutions(tree: &Unpacked, package: &Package, at: &dyn Fn(&Option<Span>) -> Place, bump: &mut Bump) {
-    use crate::{
-        base::invalid::Invalid,
-        files::unpacked::joined,
-        report::{Rule, Severity},
-    };
     let mut earlier: Vec<&str> = Vec::new();
     for one in &package.substitutions {
         let is_there = tree.text(&joined(subdir(package), &one.file)).is_some_and(|own| own.text.contains(&one.from));

@@ -157,7 +157,7 @@ impl Shell<'_, '_> {
 }
 
 /// A basic regular expression of POSIX as an extended one: the two escape opposite characters.
-fn extended(basic: &str) -> String {
+pub fn extended(basic: &str) -> String {
     let (mut result, mut chars) = (String::new(), basic.chars().peekable());
     let is_special = |c: &char| "(){}+?|".contains(*c);
     while let Some(c) = chars.next() {

@@ -6,6 +6,7 @@ mod filters;
 mod programs;
 mod syntax;
 
+pub use filters::extended;
 pub use programs::asks_for_arch;
 
 use std::collections::BTreeMap;
