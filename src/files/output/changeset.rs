@@ -4,7 +4,10 @@ use std::{
     collections::BTreeMap,
     fs,
     path::{Path, PathBuf},
-    sync::{Arc, atomic::AtomicBool},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
 };
 
 use anyhow::{Context, Result};
@@ -66,24 +69,31 @@ impl Changeset {
         steps
     }
 
-    /// Makes every change, or none. From here on the process does not stop for a signal that it can put off.
+    /// Makes every change, or none. Meanwhile the signals that would end the process are ignored.
     pub fn make(&self) -> Result<()> {
         let steps = self.steps();
         let Some(root) = self.last.first().map(PathBuf::as_path).or(steps.first().map(|step| step.path)) else {
             return Ok(());
         };
         let root = root.ancestors().skip(1).find(|folder| folder.is_dir()).unwrap_or(root);
+        let may_stop = Arc::new(AtomicBool::new(false));
         for signal in [SIGHUP, SIGINT, SIGTERM] {
-            flag::register(signal, Arc::new(AtomicBool::new(false))).context("cannot put off signals")?;
+            flag::register_conditional_default(signal, may_stop.clone()).context("cannot hold off signals")?;
         }
-        Transaction::clean_up_after_others(root);
-        let mut transaction = Transaction::begin(root)?;
-        for Step { path, after, .. } in steps {
-            match after {
-                Some(bytes) => transaction.replace(path, bytes)?,
-                None => transaction.remove(path),
-            }
-        }
-        transaction.commit()
+        let made = take_steps(root, &steps);
+        may_stop.store(true, Ordering::SeqCst);
+        made
     }
+}
+
+fn take_steps(root: &Path, steps: &[Step]) -> Result<()> {
+    Transaction::clean_up_after_others(root);
+    let mut transaction = Transaction::begin(root)?;
+    for Step { path, after, .. } in steps {
+        match after {
+            Some(bytes) => transaction.replace(path, bytes)?,
+            None => transaction.remove(path),
+        }
+    }
+    transaction.commit()
 }

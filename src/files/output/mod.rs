@@ -20,6 +20,8 @@ pub use changeset::{Changeset, Step};
 pub use ledger::{LEDGER, Ledger};
 pub use replace::replace_file;
 
+pub use transaction::was_interrupted;
+
 use self::transaction::Transaction;
 use crate::files::archive::Sha256;
 

@@ -111,6 +111,11 @@ impl Drop for Transaction {
     }
 }
 
+/// Whether a run was killed while it changed the files in `root`.
+pub fn was_interrupted(root: &Path) -> bool {
+    root.join(STAGE).exists()
+}
+
 fn move_into_place(from: &Path, to: &Path) -> io::Result<()> {
     fs::rename(from, to).or_else(|_| {
         to.parent().map_or(Ok(()), fs::create_dir_all)?;

@@ -50,7 +50,10 @@ impl Writer<'_> {
                 || self.starts(*at, &["===="]) && follows_index()
         };
         let start = (earliest..named).rev().take_while(|at| !section.header.is_git && is_header(at)).last();
-        start.unwrap_or(named)..section.last_line.clamp(named, self.lines.len())
+        let end = section.last_line.clamp(named, self.lines.len());
+        // GNU patch does not read a last line that has no end, though it was meant as the hunk's.
+        let is_cut = matches!(self.lines[end..], [last] if !last.ends_with(b"\n"));
+        start.unwrap_or(named)..end + usize::from(is_cut)
     }
 
     fn starts(&self, line: usize, starts: &[&str]) -> bool {

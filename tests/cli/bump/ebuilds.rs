@@ -166,6 +166,13 @@ fn the_newest_release_is_copied_and_its_address_follows() {
 }
 
 #[test]
+fn an_address_that_is_not_known_leaves_the_manifest_to_the_user() {
+    let scratch = with_ebuild("", &[("a.patch", "fuzz")]);
+    scratch.write(OLD, "EAPI=8\ninherit index\nSRC_URI=$(index_url)\nPATCHES=( \"${FILESDIR}\"/a.patch )\n");
+    assert_eq!(fates(&bump(&scratch, JSON).exits(1).says("the Manifest may lack some of it")), "rewritten");
+}
+
+#[test]
 fn a_dry_run_is_the_whole_change_as_a_diff() {
     let body = "PATCHES=( \"${FILESDIR}\"/${P}-fuzz.patch )\n";
     let [scratch, other] = [(); 2].map(|()| with_ebuild(body, &[("demo-1.0-fuzz.patch", "fuzz")]));
@@ -201,6 +208,43 @@ fn a_failure_leaves_the_overlay_as_it_was() {
         .exits(2)
         .says("cannot write");
     assert_eq!(overlay_of(&scratch), before);
+}
+
+#[test]
+fn a_kill_leaves_all_of_it_or_none() {
+    let body = "PATCHES=( \"${FILESDIR}\"/${PV} )\n";
+    let fresh = || {
+        let scratch = with_ebuild(body, &[("1.0/fuzz.patch", "fuzz")]);
+        (0..200).for_each(|number| scratch.write(&in_files(&format!("1.0/{number}.txt")), "notes"));
+        scratch
+    };
+    let package = |scratch: &Scratch| Vec::from_iter(files(&scratch.path("sci-libs")).into_keys());
+    let (finished, stage) = (fresh(), "sci-libs/demo/.cudapack-stage");
+    let before = package(&finished);
+    bump(&finished, &[]).exits(0);
+    for (signal, moment) in
+        [("TERM", "sci-libs"), ("TERM", stage), ("KILL", stage), ("KILL", "sci-libs/demo/files/2.0")]
+    {
+        let scratch = fresh();
+        let script = format!(
+            "\"$0\" bump demo 2.0 --distdir distfiles & until [ -e {moment} ] || ! kill -0 $!; do :; done; kill -{signal} $!; wait"
+        );
+        scratch.run(Command::new("bash").args(["-c", &script, env!("CARGO_BIN_EXE_cudapack")]));
+        assert!(signal == "KILL" || [before.clone(), package(&finished)].contains(&package(&scratch)), "{moment}");
+        if !scratch.path(NEW).exists() {
+            bump(&scratch, &[]).exits(0);
+        }
+        let _ = std::fs::remove_dir_all(scratch.path(stage));
+        assert_eq!(package(&scratch), package(&finished), "{signal} at {moment}");
+    }
+}
+
+#[test]
+fn a_patch_without_its_last_line_end_leaves_nothing_behind() {
+    let scratch = with_ebuild("PATCHES=( \"${FILESDIR}\"/${P}-a.patch )\n", &[]);
+    scratch.write(&in_files("demo-1.0-a.patch"), patch("fuzz").trim_end());
+    bump(&scratch, &[]).exits(0);
+    assert_eq!(scratch.read(&in_files("demo-2.0-a.patch")), patch("fuzz").replace("fuzz7;", "fuzz7 = 7;"));
 }
 
 #[test]

@@ -9,7 +9,7 @@ use super::draft::Draft;
 use crate::{
     base::text::{Edit, Span},
     edit::bump::Wish,
-    lang::Text,
+    lang::{Piece, Text},
     project::spec::{is_commit, names::places_of_version},
 };
 
@@ -24,7 +24,8 @@ pub fn followed<'d>(
     [from, to]: [&str; 2],
     wish: &Wish,
 ) -> Result<Draft<'d>> {
-    let address = |draft: &Draft| values(draft).first().map(Text::flat);
+    let address =
+        |draft: &Draft| values(draft).first().filter(|own| own.pieces().iter().all(Piece::is_known)).map(Text::flat);
     let edits = |find: &dyn Fn(&str) -> Vec<Span>, text: &str| -> Vec<Edit> {
         values(&new).iter().flat_map(|value| new.replacing(value, find, text)).collect()
     };

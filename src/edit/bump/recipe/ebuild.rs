@@ -16,7 +16,10 @@ use super::{
 use crate::{
     base::{Version, text::Edit},
     edit::bump::{Wish, series::Fate},
-    files::tree::{Tree, file_name, normalized},
+    files::{
+        output::was_interrupted,
+        tree::{Tree, file_name, normalized},
+    },
     lang::{FILESDIR, Place, Text, Word},
     model::patches::distfiles,
     project::spec::names,
@@ -101,12 +104,19 @@ fn copies(old: &Draft, new: &Draft, [from, to]: [&str; 2]) -> Result<Copies> {
                 true => with_version(path, &old.saved.path, from, to),
                 false => after.get(at).filter(|_| before.len() == after.len()).cloned(),
             };
-            if let Some(target) = target.filter(|own| own.symlink_metadata().is_err()) {
+            if let Some(target) =
+                target.filter(|own| own != path && (own.symlink_metadata().is_err() || is_half_made(own, old)))
+            {
                 add(&mut copies, path, &target)?;
             }
         }
     }
     Ok(copies)
+}
+
+/// A run that was killed may have left a folder with only some of its files.
+fn is_half_made(folder: &Path, old: &Draft) -> bool {
+    folder.is_dir() && was_interrupted(old.saved.path.parent().unwrap_or(folder))
 }
 
 fn with_version(path: &Path, ebuild: &Path, from: &str, to: &str) -> Option<PathBuf> {
