@@ -1,5 +1,7 @@
 //! What `verify` makes of fatbins. That it reads nvcc's as cuobjdump does is in tests/real_tools/verify.rs.
 
+use std::process::Command;
+
 use serde_json::json;
 
 use crate::common::{Scratch, fatbin::fatbin};
@@ -98,7 +100,7 @@ fn a_damaged_file_is_refused_and_the_rest_of_a_folder_is_still_read() {
 fn what_was_not_opened_is_not_said_to_lack_gpu_code() {
     let scratch = Scratch::new();
     for (content, reason) in
-        [(&b"PK\x03\x04"[..], "unpack it"), (b"\x1f\x8b\x08", "unpack it"), (b"", "empty"), (b"\x7fEL", "cut short")]
+        [(&b"PK\x03\x04"[..], "to its end"), (b"\x1f\x8b\x08", "to its end"), (b"", "empty"), (b"\x7fEL", "cut short")]
     {
         scratch.write("file", content);
         scratch.cudapack(&["verify", "file", "--archs", "8.6"]).exits(2).says(reason);
@@ -113,4 +115,108 @@ fn padding_is_skipped_and_too_many_parts_are_refused() {
     scratch.cudapack(&["verify", "padded"]).exits(0).says("in 2 fatbins");
     scratch.write("many", fatbin(&[], "").repeat(200_001));
     scratch.cudapack(&["verify", "many"]).exits(2).says("more than 200000 parts");
+}
+
+fn pack(scratch: &Scratch, script: &str) {
+    scratch.run(Command::new("bash").args(["-ec", script])).exits(0);
+}
+
+/// `cuda/image` serves 8.6, and `plain/image` has a program without GPU code.
+fn with_images() -> Scratch {
+    let scratch = Scratch::new();
+    scratch.write("cuda/image/usr/lib/libk.so", fatbin(&["sm_86"], "a"));
+    scratch.write("plain/image/usr/bin/p", std::fs::read("/bin/true").unwrap());
+    scratch
+}
+
+#[test]
+fn archives_are_opened_and_a_cut_one_is_refused() {
+    let scratch = with_images();
+    pack(
+        &scratch,
+        "cd cuda; tar cf k.tar image; tar czf k.tgz image; tar cJf image.tar.xz image; tar cf k.gpkg.tar image.tar.xz
+         python3 -m zipfile -c k.whl image; tar czf wheels.tar.gz k.whl",
+    );
+    for (archive, inside) in
+        [("k.tar", ""), ("k.tgz", ""), ("k.gpkg.tar", "image.tar.xz/"), ("k.whl", ""), ("wheels.tar.gz", "k.whl/")]
+    {
+        let path = format!("cuda/{archive}");
+        let listed = format!("{path}/{inside}image/usr/lib/libk.so: 1.0 KiB");
+        scratch.cudapack(&["verify", &path, "--archs", "8.6"]).exits(0).says(&listed);
+        assert_eq!(scratch.findings(&["verify", &path, "--archs", "8.6, 9.0"]), ["error runtime-no-kernel-image"]);
+    }
+    for archive in ["cuda/k.tgz", "cuda/k.whl"] {
+        let whole = std::fs::read(scratch.path(archive)).unwrap();
+        scratch.write("cut", &whole[..whole.len() - 9]);
+        scratch.cudapack(&["verify", "cut"]).exits(2).says("cannot be read to its end");
+    }
+}
+
+#[test]
+fn an_image_in_a_compression_that_is_not_read_is_not_called_fine() {
+    let scratch = Scratch::new();
+    scratch.write("image.tar.lz4", b"\x04\x22\x4d\x18 and so on");
+    pack(&scratch, "tar cf k.gpkg.tar image.tar.lz4");
+    assert_eq!(scratch.findings(&["verify", "k.gpkg.tar", "--archs", "8.6"]), ["warning parse-error"]);
+    scratch.cudapack(&["verify", "image.tar.lz4"]).exits(2).says("unpack it first");
+}
+
+#[test]
+fn a_bomb_is_refused() {
+    let scratch = Scratch::new();
+    pack(&scratch, r"printf '\177ELF' >lib.so; truncate -s 200M lib.so; python3 -m zipfile -c k.whl lib.so");
+    scratch.cudapack(&["verify", "k.whl"]).exits(2).says("decompression bomb");
+}
+
+#[test]
+fn each_package_is_judged_alone_but_not_each_folder_of_one() {
+    let scratch = with_images();
+    pack(&scratch, "mkdir pkgdir; tar czf pkgdir/k-1.tar.gz cuda; tar czf pkgdir/p-1.tar.gz plain");
+    let verify = |paths: &[&str]| scratch.cudapack(&[&["verify", "--archs", "8.6"], paths].concat());
+    verify(&["cuda/image", "plain/image"]).exits(1).says("no GPU code in 1 file").says("plain/image");
+    verify(&["pkgdir/k-1.tar.gz", "pkgdir/p-1.tar.gz"]).exits(1).says("pkgdir/p-1.tar.gz");
+    verify(&["cuda/image/usr/lib", "plain/image/usr/bin"]).exits(0);
+    verify(&["pkgdir"]).exits(0);
+    scratch.write("cudapack.toml", "cuda.archs = ['8.6']\n[packages.p]");
+    scratch.cudapack(&["verify", "pkgdir"]).exits(1).says("pkgdir/p-1.tar.gz");
+}
+
+#[test]
+fn one_library_for_each_toolkit_serves_if_one_of_them_does() {
+    let scratch = Scratch::new();
+    scratch.write("k/libk_cuda118.so", fatbin(&["sm_86"], "a"));
+    scratch.write("k/libk_cuda128.so", fatbin(&["sm_86", "sm_120"], "a"));
+    scratch.cudapack(&["verify", "k", "--archs", "8.6, 12.0"]).exits(0);
+    scratch.cudapack(&["verify", "k", "--archs", "8.6, 9.0, 12.0"]).exits(1).says("2 errors");
+    scratch.write("k/libother.so", fatbin(&["sm_86"], "a"));
+    scratch.cudapack(&["verify", "k", "--archs", "8.6, 12.0"]).exits(1).says("1 error");
+}
+
+#[test]
+fn an_atom_stands_for_its_installed_files() {
+    let scratch = with_images();
+    scratch.write("cuda/image/usr/lib/with blank.so", fatbin(&["sm_86"], "a"));
+    for (package, file) in [("k-1.0-r1", "libk.so"), ("k-2.0", "with blank.so"), ("k-extra-1.0", "gone.so")] {
+        let contents = format!("dir /usr/lib\nobj /usr/lib/{file} 0123 1700000000\n");
+        scratch.write(&format!("cuda/image/var/db/pkg/sci-libs/{package}/CONTENTS"), contents);
+    }
+    let verify = |atom| {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_cudapack"));
+        scratch.run(command.args(["verify", atom, "--archs", "8.6"]).env("ROOT", "cuda/image"))
+    };
+    verify("sci-libs/k").exits(0).says("2 files: no findings");
+    verify(">=sci-libs/k-2").exits(0).says("with blank.so").says("1 file: no findings");
+    verify("sci-libs/k-extra").exits(1).says("parse-error").says("gone.so");
+    verify("sci-libs/other").exits(2).says("has no such package");
+}
+
+#[test]
+fn many_files_get_a_summary_first() {
+    let scratch = Scratch::new();
+    for (name, image) in [("a", "sm_86"), ("b", "sm_86"), ("c", "sm_80"), ("d", "sm_75")] {
+        scratch.write(name, fatbin(&[image], name));
+    }
+    let listed = scratch.cudapack(&["verify", ".", "--archs", "8.6"]).exits(1).stdout;
+    assert!(listed.starts_with("4.0 KiB of GPU code in 4 files\n"), "{listed}");
+    assert!(listed.lines().nth(1).unwrap().ends_with("native in 2, compatible in 1, none in 1"), "{listed}");
 }

@@ -22,7 +22,7 @@ pub fn path(tool: &str) -> PathBuf {
 
 /// What cuobjdump finds in `file`, as in "compute_90 sm_86 sm_90a".
 pub fn gpu_code(scratch: &Scratch, file: &Path) -> String {
-    let dump = scratch.run(Command::new(path("cuda-13.0/bin/cuobjdump")).arg(file)).exits(0).stdout;
+    let dump = scratch.run(Command::new(path("cuda-13.0/bin/cuobjdump")).arg("-all").arg(file)).exits(0).stdout;
     let entries = dump.split("Fatbin ").skip(1).map(|entry| {
         let arch = entry.lines().find_map(|line| line.strip_prefix("arch = sm_")).unwrap();
         format!("{}_{arch}", if entry.starts_with("ptx") { "compute" } else { "sm" })

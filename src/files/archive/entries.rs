@@ -47,7 +47,7 @@ pub fn for_each_entry(
     }
     let (packed, unpacked) = (Cell::new(0), Cell::new(0));
     let input = BufReader::new(Metered { inner: file, count: &packed, limit: || u64::MAX });
-    let limit = || ALWAYS_ALLOWED + MOST_RATIO * packed.get();
+    let limit = || most_unpacked(packed.get());
     let mut tar = tar::Archive::new(Metered { inner: decompressed(input, format), count: &unpacked, limit });
     for entry in tar.entries()? {
         let mut entry = entry?;
@@ -66,6 +66,14 @@ pub fn for_each_entry(
     // Only the stream's own end shows that it is whole.
     io::copy(&mut tar.into_inner(), &mut io::sink())?;
     Ok(())
+}
+
+pub fn most_unpacked(packed: u64) -> u64 {
+    ALWAYS_ALLOWED + MOST_RATIO * packed
+}
+
+pub fn bomb() -> io::Error {
+    io::Error::other(format!("it unpacks to more than {MOST_RATIO} times its size, as a decompression bomb does"))
 }
 
 /// The stream inside a compressed one.
@@ -123,9 +131,7 @@ impl<R: Read, L: Fn() -> u64> Read for Metered<'_, R, L> {
         let count = self.inner.read(buffer)?;
         self.count.set(self.count.get() + count as u64);
         match self.count.get() > (self.limit)() {
-            true => Err(io::Error::other(format!(
-                "it unpacks to more than {MOST_RATIO} times its size, as a decompression bomb does"
-            ))),
+            true => Err(bomb()),
             false => Ok(count),
         }
     }

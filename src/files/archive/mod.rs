@@ -18,7 +18,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 use sha2::Digest;
 
-pub use entries::{Kind, decompressed, for_each_entry, from_lzma};
+pub use entries::{Kind, bomb, decompressed, for_each_entry, from_lzma, most_unpacked};
 
 use crate::base::invalid::Invalid;
 

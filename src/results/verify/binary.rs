@@ -1,6 +1,7 @@
 //! Finds the fatbins and the runpath of an ELF file, a static library or a bare fatbin.
 
 use std::{
+    collections::BTreeSet,
     io::{Read, Seek},
     ops::Range,
 };
@@ -15,12 +16,17 @@ use object::{
     },
 };
 
-use super::fatbin::{self, Fatbin, Image, Parts};
-use crate::facts::cuda::{Arch, Variant};
+use super::{
+    fatbin::{self, Fatbin, Image, Parts},
+    wrappers::device_linked,
+};
+use crate::facts::cuda::{Arch, GpuCode, Variant};
 
 #[derive(Debug, Default)]
 pub struct Binary {
     pub fatbins: Vec<Fatbin>,
+    /// What a program's device-linked fatbins were made from.
+    pub relocatable: Vec<Fatbin>,
     pub runpath: Vec<String>,
     pub needed: Vec<String>,
     parts: Parts,
@@ -49,7 +55,12 @@ impl Binary {
     }
 
     pub fn images(&self) -> impl Iterator<Item = &Image> {
-        self.fatbins.iter().flat_map(|fatbin| &fatbin.images)
+        self.fatbins.iter().chain(&self.relocatable).flat_map(|fatbin| &fatbin.images)
+    }
+
+    /// Whether some bytes are the start of a file that [`Self::read`] reads.
+    pub fn starts_with_magic(start: &[u8]) -> bool {
+        [&archive::MAGIC[..], &elf::ELFMAG, &fatbin::MAGIC].iter().any(|magic| start.starts_with(magic))
     }
 
     fn add_archive<R: Read + Seek>(&mut self, cache: &ReadCache<R>, length: u64) -> Result<()> {
@@ -57,6 +68,7 @@ impl Binary {
         for member in ArchiveFile::parse(cache).context(DAMAGED)?.members() {
             let member = member.context(DAMAGED)?;
             let (name, (start, size)) = (String::from_utf8_lossy(member.name()), member.file_range());
+            ensure!(name != "debian-binary", "it is a Debian package, which is not opened; unpack it first");
             ensure!(size <= length.saturating_sub(start), "the static library is cut short in {name}");
             if cache.read_bytes_at(start, 4).is_ok_and(|magic| magic == elf::ELFMAG) {
                 let first = self.fatbins.len();
@@ -92,15 +104,31 @@ impl Binary {
             self.fatbins.push(Fatbin { images: vec![image], ..Fatbin::default() });
             return Ok(());
         }
-        // Once relocatable code is linked, only the result is loaded.
-        let name: &[u8] = if named(b".nv_fatbin").next().is_some() { b".nv_fatbin" } else { b"__nv_relfatbin" };
+        let is_final = matches!(header.e_type(endian), elf::ET_EXEC | elf::ET_DYN);
         let mut unread = range.end - range.start;
-        for (offset, size) in named(name).filter_map(|section| section.file_range(endian)) {
-            ensure!(size <= unread && offset <= range.end - range.start - size, "its GPU code is cut short");
-            unread -= size;
-            let start = range.start + offset;
-            self.fatbins.extend(fatbin::read(cache, start..start + size, &mut self.parts)?);
+        let mut fatbins_of = |name| -> Result<Vec<Fatbin>> {
+            let mut fatbins = Vec::new();
+            for (offset, size) in named(name).filter_map(|section| section.file_range(endian)) {
+                ensure!(size <= unread && offset <= range.end - range.start - size, "its GPU code is cut short");
+                unread -= size;
+                let start = range.start + offset;
+                fatbins.extend(fatbin::read(cache, start..start + size, &mut self.parts)?);
+            }
+            fatbins.iter_mut().for_each(|fatbin| fatbin.is_final = is_final);
+            Ok(fatbins)
+        };
+        let (mut loaded, relocatable) = (fatbins_of(b".nv_fatbin")?, fatbins_of(b"__nv_relfatbin")?);
+        if loaded.is_empty() {
+            loaded = relocatable;
+        } else if is_final && !relocatable.is_empty() {
+            let sources: Vec<GpuCode> = distinct_code(&relocatable);
+            let linked = device_linked(&sections, endian, data);
+            for fatbin in loaded.iter_mut().filter(|fatbin| linked.contains(&(fatbin.offset - range.start))) {
+                fatbin.sources.clone_from(&sources);
+            }
+            self.relocatable.extend(relocatable);
         }
+        self.fatbins.extend(loaded);
         let dynamic = sections.dynamic_table(endian, data).context(DAMAGED)?;
         for entry in dynamic.iter() {
             let text = || dynamic.string(entry).map(String::from_utf8_lossy).context(DAMAGED);
@@ -112,6 +140,11 @@ impl Binary {
         }
         Ok(())
     }
+}
+
+fn distinct_code(fatbins: &[Fatbin]) -> Vec<GpuCode> {
+    let codes: BTreeSet<_> = fatbins.iter().map(Fatbin::code).map(|code| (code.cubin, code.ptx)).collect();
+    codes.into_iter().map(|(cubin, ptx)| GpuCode { cubin, ptx }).collect()
 }
 
 /// As cuobjdump reads it. A bare cubin does not say whether it was built for a family.

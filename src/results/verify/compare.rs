@@ -14,7 +14,7 @@ use crate::{
     },
     facts::{
         Facts,
-        cuda::{Arch, Coverage, GpuCode, Request},
+        cuda::{Arch, Coverage, DriverVersion, GpuCode, Request},
         upstream::FixedKernels,
     },
     report::{Finding, Rule, Severity},
@@ -26,6 +26,7 @@ pub struct Wanted<'a> {
     pub code: GpuCode,
     /// Unless the user said where PTX goes, each wanted architecture may have some.
     pub states_ptx: bool,
+    pub driver: Option<&'a DriverVersion>,
     pub facts: &'a Facts,
 }
 
@@ -33,18 +34,35 @@ impl Wanted<'_> {
     /// That of the fatbin that serves `gpu` worst. One that only some GPUs are meant to use does not count.
     /// `None` if the file has no function to run.
     pub fn coverage(&self, binary: &Binary, gpu: &Request) -> Option<Coverage> {
-        let each = |fatbin: &Fatbin| fatbin.code().coverage(gpu.arch, &self.facts.gpus);
+        let each = |fatbin: &Fatbin| fatbin.coverage(gpu.arch, &self.facts.gpus);
         let general = with_functions(binary).filter(|fatbin| !is_specialised(fatbin)).map(each).max();
         general.or_else(|| with_functions(binary).map(each).min())
     }
 
-    pub fn check(&self, binary: &Binary) -> Vec<Finding> {
-        let lacking = self.gpus.iter().filter_map(|gpu| self.no_kernel_image(binary, gpu));
-        lacking.chain(self.unexpected(binary)).collect()
+    /// `alternatives` are the same library for other toolkits, any of which the program may load.
+    pub fn check(&self, binary: &Binary, alternatives: &[&Binary]) -> Vec<Finding> {
+        let is_served_otherwise = |gpu: &Request| {
+            alternatives.iter().any(|other| self.coverage(other, gpu).is_some_and(|served| served != Coverage::None))
+        };
+        let gpus = self.gpus.iter().filter(|gpu| !is_served_otherwise(gpu));
+        let faults = gpus.filter_map(|gpu| self.no_kernel_image(binary, gpu).or_else(|| self.ptx_too_new(binary, gpu)));
+        faults.chain(self.unexpected(binary)).collect()
+    }
+
+    fn ptx_too_new(&self, binary: &Binary, gpu: &Request) -> Option<Finding> {
+        let driver = self.driver.filter(|_| self.coverage(binary, gpu) == Some(Coverage::Ptx))?;
+        let compiled = with_functions(binary).chain(&binary.relocatable).filter_map(|fatbin| self.loaded(fatbin, gpu));
+        let cuda = compiled.filter_map(Image::ptx_toolkit).max()?;
+        let needed = self.facts.drivers.bundled_with(cuda).filter(|needed| driver.is_before(needed))?;
+        let message =
+            format!("{} gets only PTX, and that of CUDA {cuda} needs driver {needed}, not {driver}", gpu.label);
+        let what =
+            Invalid::new(message).help(format!("build it with {} in its list, or install that driver", gpu.arch));
+        Some(Finding::new(Rule::RUNTIME_PTX_TOOLCHAIN, Severity::Error, what))
     }
 
     fn no_kernel_image(&self, binary: &Binary, gpu: &Request) -> Option<Finding> {
-        let is_lacking = |fatbin: &&Fatbin| fatbin.code().coverage(gpu.arch, &self.facts.gpus) == Coverage::None;
+        let is_lacking = |fatbin: &&Fatbin| fatbin.coverage(gpu.arch, &self.facts.gpus) == Coverage::None;
         let counting: Vec<&Fatbin> =
             with_functions(binary).filter(|fatbin| self.fixed_kernels(fatbin).is_none()).collect();
         let lacking: Vec<&Fatbin> = counting.iter().copied().filter(is_lacking).collect();
@@ -90,7 +108,8 @@ impl Wanted<'_> {
     }
 
     fn spare_images<'f>(&self, fatbin: &'f Fatbin) -> impl Iterator<Item = &'f Image> {
-        let in_use: BTreeSet<(Kind, Arch)> = self.gpus.iter().filter_map(|gpu| self.loaded(fatbin, gpu)).collect();
+        let loaded = self.gpus.iter().filter_map(|gpu| self.loaded(fatbin, gpu));
+        let in_use: BTreeSet<(Kind, Arch)> = loaded.map(|image| (image.kind, image.arch)).collect();
         fatbin.images.iter().filter(move |image| {
             let is_ptx_of_used = !self.states_ptx && in_use.contains(&(Kind::Cubin, image.arch));
             !self.asks_for(image) && !in_use.contains(&(image.kind, image.arch)) && !is_ptx_of_used
@@ -110,16 +129,10 @@ impl Wanted<'_> {
     }
 
     /// The image that the driver would pick for `gpu`: the nearest of the best kind.
-    fn loaded(&self, fatbin: &Fatbin, gpu: &Request) -> Option<(Kind, Arch)> {
-        let coverage = |image: &Image| {
-            let mut code = GpuCode::default();
-            code.add(image.arch, image.kind == Kind::Cubin, image.kind != Kind::Cubin);
-            code.coverage(gpu.arch, &self.facts.gpus)
-        };
-        let serving = fatbin.images.iter().filter(|image| coverage(image) != Coverage::None);
-        serving
-            .min_by_key(|image| (coverage(image), std::cmp::Reverse(image.arch)))
-            .map(|image| (image.kind, image.arch))
+    fn loaded<'f>(&self, fatbin: &'f Fatbin, gpu: &Request) -> Option<&'f Image> {
+        let coverage = |image: &Image| image.coverage(gpu.arch, &self.facts.gpus);
+        let serving = fatbin.usable().filter(|image| coverage(image) != Coverage::None);
+        serving.min_by_key(|image| (coverage(image), std::cmp::Reverse(image.arch)))
     }
 }
 
@@ -146,25 +159,8 @@ fn size<'a>(images: impl Iterator<Item = &'a Image>) -> String {
     in_units(images.map(|image| image.bytes).sum())
 }
 
-pub fn stub_on_runpath(binary: &Binary, facts: &Facts) -> Option<Finding> {
-    let is_nvidias = |name: &String| facts.is_cudas_name(name) || name.to_lowercase().contains("nvidia");
-    let uses_cuda = !binary.fatbins.is_empty() || binary.needed.iter().any(is_nvidias);
-    let is_stubs = |folder: &String| {
-        folder.split('/').any(|part| part == "stubs" || part.ends_with("-stubs")) && (uses_cuda || is_nvidias(folder))
-    };
-    let (position, folder) = binary.runpath.iter().enumerate().find(|(_, folder)| is_stubs(folder))?;
-    let is_behind_driver = binary.runpath[..position].iter().any(|folder| folder.starts_with("/run/opengl-driver"));
-    let (severity, when) = match is_behind_driver {
-        true => (Severity::Warning, "where NixOS's driver is missing"),
-        false => (Severity::Error, "in place of the driver"),
-    };
-    let what = Invalid::new(format!("the runpath has {folder}, whose stub is loaded {when}"))
-        .help("give the linker that folder with -L alone, and keep it out of -rpath");
-    Some(Finding::new(Rule::STUB_DRIVER_AT_RUNTIME, severity, what))
-}
-
 fn with_functions(binary: &Binary) -> impl Iterator<Item = &Fatbin> {
-    binary.fatbins.iter().filter(|fatbin| fatbin.content != Content::Empty)
+    binary.fatbins.iter().filter(|fatbin| fatbin.content != Content::Empty && fatbin.usable().next().is_some())
 }
 
 /// Programs choose such kernels at run time, by the GPU that they find.

@@ -9,7 +9,7 @@ use object::ReadRef;
 use regex::bytes::Regex;
 
 use crate::{
-    facts::cuda::{Arch, GpuCode, Variant},
+    facts::cuda::{Arch, Coverage, CudaVersion, GpuCode, Gpus, Variant},
     files::archive::{self, Format},
 };
 
@@ -43,6 +43,8 @@ pub struct Image {
     pub arch: Arch,
     /// As stored, with its header.
     pub bytes: u64,
+    /// The major and minor version of its instruction set.
+    version: (u16, u16),
     payload: Range<u64>,
     packing: Packing,
 }
@@ -60,6 +62,12 @@ pub struct Fatbin {
     pub member: Option<String>,
     pub images: Vec<Image>,
     pub content: Content,
+    /// Where it starts in its file.
+    pub offset: u64,
+    /// Whether it is in a program or a shared library, which no linker will see again.
+    pub is_final: bool,
+    /// What it was device-linked from. The driver links those anew for a GPU that it has no cubin for.
+    pub sources: Vec<GpuCode>,
 }
 
 #[derive(Debug, Default, Clone, PartialEq, Eq)]
@@ -75,7 +83,28 @@ pub enum Content {
 impl Image {
     /// A cubin that is a file of its own.
     pub fn bare(arch: Arch, payload: Range<u64>) -> Self {
-        Self { kind: Kind::Cubin, arch, bytes: payload.end - payload.start, payload, packing: Packing::Plain }
+        let bytes = payload.end - payload.start;
+        Self { kind: Kind::Cubin, arch, bytes, version: (0, 0), payload, packing: Packing::Plain }
+    }
+
+    /// The first toolkit that writes its version of PTX. A driver compiles none newer than its own toolkit's.
+    pub fn ptx_toolkit(&self) -> Option<CudaVersion> {
+        match self.version {
+            _ if self.kind != Kind::Ptx => None,
+            (8, minor @ 6..=8) => Some(CudaVersion::new(12, minor + 1)),
+            (major @ 7..=9, minor) => Some(CudaVersion::new(major + 4, minor)),
+            _ => None,
+        }
+    }
+
+    pub fn coverage(&self, gpu: Arch, gpus: &Gpus) -> Coverage {
+        let mut code = GpuCode::default();
+        self.add_to(&mut code);
+        code.coverage(gpu, gpus)
+    }
+
+    fn add_to(&self, code: &mut GpuCode) {
+        code.add(self.arch, self.kind == Kind::Cubin, self.kind != Kind::Cubin);
     }
 
     /// Up to `most` bytes from the start of its code.
@@ -102,11 +131,20 @@ impl Image {
 }
 
 impl Fatbin {
-    /// LTO IR counts as PTX: it too can still become code for a later GPU.
+    /// A linker can still make LTO IR into code for a later GPU. The driver cannot.
+    pub fn usable(&self) -> impl Iterator<Item = &Image> {
+        self.images.iter().filter(|image| !(self.is_final && image.kind == Kind::Lto))
+    }
+
     pub fn code(&self) -> GpuCode {
         let mut code = GpuCode::default();
-        self.images.iter().for_each(|image| code.add(image.arch, image.kind == Kind::Cubin, image.kind != Kind::Cubin));
+        self.usable().for_each(|image| image.add_to(&mut code));
         code
+    }
+
+    pub fn coverage(&self, gpu: Arch, gpus: &Gpus) -> Coverage {
+        let relinked = self.sources.iter().map(|source| source.coverage(gpu, gpus).max(Coverage::Ptx)).max();
+        self.code().coverage(gpu, gpus).min(relinked.unwrap_or(Coverage::None))
     }
 
     /// Looks into the smallest image. A cubin has a section for each function, and their names come first.
@@ -164,7 +202,7 @@ pub fn read<'a>(data: impl ReadRef<'a>, range: Range<u64>, parts: &mut Parts) ->
             parts.count()?;
             entry = end;
         }
-        fatbins.extend((!images.is_empty()).then(|| Fatbin { images, ..Fatbin::default() }));
+        fatbins.extend((!images.is_empty()).then(|| Fatbin { images, offset: at, ..Fatbin::default() }));
         at = body.end;
     }
     Ok(fatbins)
@@ -194,7 +232,8 @@ fn read_entry<'a>(data: impl ReadRef<'a>, range: Range<u64>) -> Option<(Option<I
         (_, true) => (Packing::Zstd, packed()?),
         _ => (Packing::Plain, stored.clone()),
     };
-    Some((Some(Image { kind, arch, bytes: stored.end - range.start, payload, packing }), stored.end))
+    let version = (header.number(26..28) as u16, header.number(24..26) as u16);
+    Some((Some(Image { kind, arch, bytes: stored.end - range.start, version, payload, packing }), stored.end))
 }
 
 fn within(start: u64, size: u64, outer: &Range<u64>) -> Option<Range<u64>> {

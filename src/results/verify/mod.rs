@@ -3,14 +3,19 @@
 mod binary;
 mod compare;
 mod fatbin;
+mod installed;
 mod job;
 mod listing;
+mod loader;
+mod packed;
+mod shipment;
 mod walk;
+mod wrappers;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use binary::Binary;
-pub use compare::{Wanted, stub_on_runpath};
+pub use compare::Wanted;
 pub use fatbin::Kind;
 pub use job::verify;
 pub use listing::{Listing, Size};

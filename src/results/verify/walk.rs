@@ -3,15 +3,19 @@
 use std::{
     collections::BTreeSet,
     fs::{self, File},
-    io::Read,
+    io::{Read, Seek},
     path::{Path, PathBuf},
 };
 
 use anyhow::{Context, Result, bail, ensure};
 use walkdir::{DirEntry, WalkDir};
 
-use super::Binary;
-use crate::files::archive::Format;
+use super::{
+    Binary,
+    installed::installed,
+    packed::{self, Member},
+};
+use crate::base::Atom;
 
 pub struct Found {
     /// As the user would write it.
@@ -22,34 +26,81 @@ pub struct Found {
     pub is_named: bool,
 }
 
+/// What one argument stands for.
+pub struct Root {
+    pub name: String,
+    /// With links resolved.
+    pub real: PathBuf,
+    /// Whether it is surely all of one package, as a Portage image is and `result/bin` is not.
+    pub is_package: bool,
+    pub files: Vec<Found>,
+}
+
+pub enum Held {
+    Binary(Binary),
+    Archive(Vec<Member>),
+    Nothing,
+}
+
 impl Found {
-    /// `None` for a file that is no binary. If the user named it, and GPU code could hide in it, that is an error.
-    pub fn read(&self, with_content: bool) -> Result<Option<Binary>> {
-        let binary = Binary::read(File::open(&self.path)?, with_content)?;
-        if binary.is_some() || !self.is_named {
-            return Ok(binary);
+    /// If the user named a file that is not read, and GPU code could hide in it, that is an error.
+    pub fn read(&self, with_content: bool) -> Result<Held> {
+        let (mut file, name) = (File::open(&self.path)?, self.path.to_string_lossy());
+        if let Some(binary) = Binary::read(&file, with_content)? {
+            return Ok(Held::Binary(binary));
+        }
+        if !self.is_named && !packed::has_name_of_archive(&name) {
+            return Ok(Held::Nothing);
+        }
+        if let Some(members) = packed::members(&file, &name, with_content)? {
+            return Ok(Held::Archive(members));
         }
         let mut start = Vec::new();
-        File::open(&self.path)?.take(8).read_to_end(&mut start)?;
+        file.rewind()?;
+        file.take(8).read_to_end(&mut start)?;
         match start[..] {
             [] => bail!("it is empty"),
             [0x7F] | [0x7F, b'E'] | [0x7F, b'E', b'L'] => bail!("it is cut short"),
-            [b'P', b'K', 3, 4, ..] => bail!("it is a zip archive, such as a wheel; unpack it first"),
             [b'M', b'Z', ..] => bail!("it is a Windows binary, and only ELF is read"),
-            _ if Format::of_stream(&start).is_some() => bail!("it is compressed; unpack it first"),
-            _ => Ok(None),
+            _ => Ok(Held::Nothing),
         }
     }
 }
 
-pub fn files(paths: &[PathBuf]) -> Result<Vec<Found>> {
-    let (mut found, mut seen) = (Vec::new(), BTreeSet::new());
-    for root in paths {
-        let kind = fs::metadata(root).with_context(|| format!("cannot read {}", root.display()))?;
-        ensure!(kind.is_file() || kind.is_dir(), "cannot read {}: it is not a regular file", root.display());
-        walk(root, kind.is_file(), &mut seen, &mut found)?;
+pub fn roots(paths: &[PathBuf]) -> Result<Vec<Root>> {
+    let (mut roots, mut seen) = (Vec::new(), BTreeSet::new());
+    for path in paths {
+        let found = match as_atom(path) {
+            Some(atom) => of_atom(&atom),
+            None => of_path(path, &mut seen).map(|root| vec![root]),
+        };
+        roots.extend(found.with_context(|| format!("cannot read {}", path.display()))?);
     }
-    Ok(found)
+    Ok(roots)
+}
+
+/// A path that is there comes first. Gentoo's categories have a dash, but for `virtual`, which installs nothing.
+fn as_atom(path: &Path) -> Option<Atom> {
+    let atom = Atom::parse(path.to_str().filter(|_| !path.exists())?);
+    let (category, name) = atom.package.split_once('/')?;
+    (category.contains('-') && !name.contains(['/', '.'])).then_some(atom)
+}
+
+fn of_atom(atom: &Atom) -> Result<Vec<Root>> {
+    let found = |path: PathBuf| Found { real: path.clone(), path, is_named: false };
+    let root = |(name, files): (String, Vec<PathBuf>)| {
+        // A file that is gone is reported when it is read. A pipe would block.
+        let files = files.into_iter().filter(|path| path.is_file() || !path.exists()).map(found).collect();
+        Root { real: PathBuf::from(&name), name, is_package: true, files }
+    };
+    Ok(installed(atom)?.into_iter().map(root).collect())
+}
+
+fn of_path(path: &Path, seen: &mut BTreeSet<PathBuf>) -> Result<Root> {
+    let (kind, real, mut files) = (fs::metadata(path)?, path.canonicalize()?, Vec::new());
+    ensure!(kind.is_file() || kind.is_dir(), "it is not a regular file");
+    walk(path, kind.is_file(), seen, &mut files)?;
+    Ok(Root { name: path.display().to_string(), is_package: kind.is_dir() && real.ends_with("image"), real, files })
 }
 
 fn walk(root: &Path, is_named: bool, seen: &mut BTreeSet<PathBuf>, found: &mut Vec<Found>) -> Result<()> {
