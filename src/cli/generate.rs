@@ -80,13 +80,13 @@ impl Args {
         }
         let (changes, config_changes) = self.carry_out(&generation, config_root.as_ref())?;
         let (Generation { report, cuda, out, .. }, config_changes) = (&generation, config_changes.as_deref());
-        match self.format {
-            Format::Text => {
-                self.print_changes(&changes, out, *cuda)?;
-                let in_root = config_changes.zip(config_root.as_ref());
-                in_root.map(|(changes, root)| self.print_changes(changes, &root.folder, *cuda)).transpose()?;
-            }
-            format => terminal::report(report, format, Generated { cuda: *cuda, changes: &changes, config_changes })?,
+        if self.format != Format::Text {
+            terminal::report(report, self.format, Generated { cuda: *cuda, changes: &changes, config_changes })?;
+        }
+        if matches!(self.format, Format::Text | Format::Github) {
+            self.print_changes(&changes, out, *cuda)?;
+            let in_root = config_changes.zip(config_root.as_ref());
+            in_root.map(|(changes, root)| self.print_changes(changes, &root.folder, *cuda)).transpose()?;
         }
         let is_stale = !changes.is_empty() || config_changes.is_some_and(|changes| !changes.is_empty());
         Ok(Outcome::failing_if(self.check && is_stale))

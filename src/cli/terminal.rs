@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 
 use crate::{
     base::text::printable,
+    project::nearest_spec,
     report::{self, Finding, Refused, Report, Unknown},
 };
 
@@ -40,9 +41,19 @@ pub fn report(report: &Report, format: Format, extra: impl serde::Serialize) -> 
     result(&match format {
         Format::Text => report::text(&report.findings, width()),
         Format::Json => report::json(report, extra)?,
-        Format::Sarif => report::sarif(&report.findings)?,
-        Format::Github => report::github(&report.findings),
+        Format::Sarif => report::sarif(&report::from_repository_root(&placed(&report.findings)?))?,
+        Format::Github => report::github(&report::from_repository_root(&report.findings)),
     })
+}
+
+/// What has no place of its own comes of the spec's defaults, if there is a spec.
+fn placed(findings: &[Finding]) -> Result<Vec<Finding>> {
+    let spec = nearest_spec(None)?;
+    let place = |finding: &Finding| match (finding.path(), &spec) {
+        (None, Some(spec)) => finding.clone().in_file(spec.display().to_string()),
+        _ => finding.clone(),
+    };
+    Ok(findings.iter().map(place).collect())
 }
 
 /// `None` for a pipe or a file, unless `COLUMNS` is exported.

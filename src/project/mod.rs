@@ -10,4 +10,4 @@ pub mod spec;
 pub mod stocked;
 
 pub use address::Address;
-pub use open::Project;
+pub use open::{Project, nearest_spec};

@@ -209,7 +209,7 @@ impl Project {
 }
 
 /// As a path from the working folder, so that findings point at it briefly.
-fn nearest_spec(overlay: Option<&Path>) -> Result<Option<PathBuf>> {
+pub fn nearest_spec(overlay: Option<&Path>) -> Result<Option<PathBuf>> {
     let here = tree::absolute(Path::new("."))?;
     let overlay = overlay.map(tree::absolute).transpose()?;
     let mut specs =

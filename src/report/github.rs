@@ -20,7 +20,9 @@ fn annotation(finding: &Finding) -> String {
         Some(format!("title={}", finding.rule)),
     ];
     let properties: Vec<String> = properties.into_iter().flatten().collect();
-    format!("::{level} {}::{}\n", properties.join(","), escaped(&finding.in_full()))
+    // Past ten annotations of a level there is only the job's log, which leaves the properties out.
+    let place = finding.path().map(|_| format!("{}: ", finding.location)).unwrap_or_default();
+    format!("::{level} {}::{}\n", properties.join(","), escaped(&(place + &finding.in_full())))
 }
 
 /// A line break would let a recipe's text start a command of its own.

@@ -28,21 +28,19 @@ fn rule(name: &RuleName) -> Value {
 }
 
 fn result(finding: &Finding, rule_index: usize) -> Value {
-    let mut result = json!({
+    json!({
         "ruleId": finding.rule,
         "ruleIndex": rule_index,
         "level": finding.severity,
         // A brace that is no placeholder is written twice.
         "message": { "text": finding.in_full().replace('{', "{{").replace('}', "}}") },
-    });
-    if let Some(location) = physical_location(&finding.location) {
-        result["locations"] = json!([{ "physicalLocation": location }]);
-    }
-    result
+        "locations": [{ "physicalLocation": physical_location(&finding.location) }],
+    })
 }
 
-fn physical_location(location: &Location) -> Option<Value> {
-    let path = location.path.as_ref()?;
+/// GitHub refuses a whole upload for one result without a location, so what is in no file is at the root.
+fn physical_location(location: &Location) -> Value {
+    let path = location.path.as_deref().unwrap_or(".");
     let scheme = if path.starts_with('/') { "file://" } else { "" };
     let uri = format!("{scheme}{}", utf8_percent_encode(path, ESCAPED));
     let mut physical = json!({ "artifactLocation": { "uri": uri } });
@@ -51,5 +49,5 @@ fn physical_location(location: &Location) -> Option<Value> {
             "startLine": start.line, "startColumn": start.column, "endLine": end.line, "endColumn": end.column,
         });
     }
-    Some(physical)
+    physical
 }

@@ -116,3 +116,28 @@ fn a_failed_run_leaves_the_old_output_whole() {
     scratch.run(std::process::Command::new("bash").args(["-c", &limited])).exits(2).says("cannot write");
     assert!(files(&scratch.path("overlays")) == before);
 }
+
+#[test]
+fn code_hosts_get_paths_from_the_repositorys_root_and_a_place_for_every_result() {
+    let scratch = Scratch::new();
+    scratch.write("overlay/sci-libs/k/k-1.ebuild", "EAPI=8\nexport CUDAARCHS='8.6 9.0'\n");
+    scratch.write("overlay/cudapack.toml", "cuda.archs = ['Jetson AGX Thor']\n[packages.opencv]\n");
+    scratch.git(&["init", "--quiet"]);
+    let from_below = |args: &str| {
+        let line = format!("cd overlay/sci-libs && '{}' {args}", env!("CARGO_BIN_EXE_cudapack"));
+        scratch.run(std::process::Command::new("sh").args(["-c", &line]))
+    };
+    let path = "overlay/sci-libs/k/k-1.ebuild";
+    from_below("lint ../sci-libs --format github").says(&format!(" file={path},")).says(&format!("::{path}:2: "));
+    let report = from_below("plan --format sarif").json();
+    let results = report["runs"][0]["results"].as_array().unwrap();
+    let uri =
+        |result: &serde_json::Value| result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"].clone();
+    assert!(!results.is_empty() && results.iter().all(|result| uri(result) == "overlay/cudapack.toml"), "{results:?}");
+}
+
+#[test]
+fn a_stale_tree_is_named_in_a_jobs_log_too() {
+    let scratch = Scratch::with_spec("cuda.archs = ['8.6']\n[packages.opencv]");
+    scratch.cudapack(&["generate", "--check", "--format", "github"]).exits(1).says("overlay.nix");
+}
