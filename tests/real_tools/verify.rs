@@ -3,7 +3,8 @@
 use std::fs;
 
 use crate::{
-    common::Scratch,
+    common::{Scratch, repository},
+    portage::Portage,
     tools::{self, shell},
 };
 
@@ -94,4 +95,91 @@ fn the_page_of_arch_unexpected_is_true() {
     let (bad, good) = page.split_once("## Good").unwrap();
     shell(&scratch, "13.0", &script(bad)).exits(1).says("arch-unexpected");
     shell(&scratch, "13.0", &script(good)).exits(0);
+}
+
+#[test]
+fn the_ptx_of_relocatable_code_serves_only_what_was_linked_from_it() {
+    let scratch = with_sources();
+    let script = "nvcc -rdc=true -gencode arch=compute_80,code=[sm_80,compute_80] -c saxpy.cu \
+                  && nvcc -gencode arch=compute_80,code=sm_80 -c other.cu \
+                  && nvcc -gencode arch=compute_80,code=sm_80 -rdc=true -c other.cu -o relocatable.o \
+                  && nvcc -arch=sm_80 saxpy.o -o whole && nvcc -arch=sm_80 saxpy.o other.o -o mixed \
+                  && nvcc -arch=sm_80 saxpy.o relocatable.o -o lacking";
+    shell(&scratch, "12.8", script).exits(0);
+    let verify = |file| scratch.findings(&["verify", file, "--archs", "A100, H100"]);
+    assert_eq!(verify("whole"), [""; 0]);
+    assert_eq!(verify("mixed"), ["error runtime-no-kernel-image"]);
+    assert_eq!(verify("lacking"), ["error runtime-no-kernel-image"]);
+}
+
+#[test]
+fn lto_ir_serves_in_an_object_and_not_in_a_program() {
+    let scratch = with_sources();
+    let script = "nvcc -gencode arch=compute_80,code=[sm_80,lto_80] -rdc=true -c saxpy.cu \
+                  && nvcc -gencode arch=compute_80,code=[sm_80,lto_80] saxpy.cu -o program";
+    shell(&scratch, "12.8", script).exits(0);
+    scratch.cudapack(&["verify", "saxpy.o", "--archs", "A100, H100"]).exits(0);
+    scratch.cudapack(&["verify", "program", "--archs", "A100, H100"]).exits(1).says("H100 (sm_90) gets no code");
+}
+
+#[test]
+fn ptx_is_held_against_the_driver_and_libcudart_against_the_toolkit() {
+    for (release, too_old, enough, other) in [("12.8", "560", "575", "13.0"), ("13.0", "575", "590", "12.8")] {
+        let scratch = with_sources();
+        shell(&scratch, release, "nvcc -arch=sm_80 -cudart shared saxpy.cu -o program").exits(0);
+        let verify = |cuda| scratch.findings(&["verify", "program", "--cuda", cuda]);
+        assert_eq!((verify(release), verify(other)), (vec![], vec!["warning cuda-version-mismatch".to_owned()]));
+        for (driver, status) in [(too_old, 1), (enough, 0)] {
+            scratch.write("cudapack.toml", format!("[cuda]\narchs = ['A100', 'H100']\ndriver = '{driver}'"));
+            let run = scratch.cudapack(&["verify", "program"]).exits(status);
+            assert_eq!(run.stdout.contains(&format!("that of CUDA {release} needs driver")), status == 1);
+        }
+    }
+}
+
+#[test]
+fn a_file_of_the_nix_store_has_to_find_the_driver() {
+    let scratch = with_sources();
+    let script = "mkdir -p nix/store/k && echo 'int x;' | gcc -x c - -shared -o libcuda.so -Wl,-soname,libcuda.so.1 \
+                  && link() { echo 'int main() {}' | gcc -x c - -Wl,--no-as-needed -L. -lcuda \"$@\"; } \
+                  && link -o elsewhere && link -o nix/store/k/bad && link -o nix/store/k/good -Wl,-rpath=/run/opengl-driver/lib \
+                  && nvcc -arch=sm_86 saxpy.cu -o nix/store/k/static";
+    shell(&scratch, "13.0", script).exits(0);
+    let found = scratch.findings(&["verify", "elsewhere", "nix/store/k"]);
+    assert_eq!(found, ["warning missing-driver-runpath", "note missing-driver-runpath"]);
+}
+
+#[test]
+fn portages_binary_packages_are_opened() {
+    let scratch = with_sources();
+    let portage = Portage::new(&scratch, "12.8");
+    shell(&scratch, "12.8", "nvcc -arch=sm_86 -c other.cu").exits(0);
+    let install = format!("src_install() {{ insinto /usr/lib; doins '{}'; }}", scratch.path("other.o").display());
+    let ebuild = "overlays/gentoo/sci-libs/k/k-1.ebuild";
+    scratch.write(ebuild, format!("EAPI=8\nSLOT=0\nKEYWORDS=~amd64\nS=${{WORKDIR}}\nRESTRICT=strip\n{install}\n"));
+    scratch.write("overlays/gentoo/profiles/repo_name", "cudapack\n");
+    scratch.write("overlays/gentoo/metadata/layout.conf", "masters = gentoo\nthin-manifests = true\n");
+    for (format, compression) in [("gpkg", "xz"), ("gpkg", "gzip"), ("xpak", "xz"), ("xpak", "gzip")] {
+        let folder = scratch.path(&format!("{format}-{compression}")).display().to_string();
+        let settings = [("BINPKG_FORMAT", format), ("BINPKG_COMPRESS", compression), ("PKGDIR", &folder)];
+        portage.run(ebuild, "package", &settings).exits(0);
+        scratch.cudapack(&["verify", &folder, "--archs", "8.6"]).exits(0).says("/usr/lib/other.o: ");
+    }
+}
+
+/// The script is the generated one. `sed` does for nixpkgs' tool, which overwrites a store path's hash.
+#[test]
+fn a_generated_derivation_takes_nvccs_folder_out_of_what_it_linked() {
+    let scratch = with_sources();
+    let recipe = fs::read_to_string(repository("overlays/cmake/nix/pkgs/saxpy/package.nix")).unwrap();
+    let script = recipe.split_once("postFixup = ''").unwrap().1.split_once("'';").unwrap().0;
+    let toolkit = tools::path("cuda-12.8").display().to_string();
+    scratch.write("fixup.sh", script.replace("${lib.getBin cudaPackages.cuda_nvcc}", &toolkit));
+    scratch.write("bin/remove-references-to", "#!/bin/sh\nshift 2\nsed -i s/cuda-12.8/eeee-eeee/g \"$@\"\n");
+    scratch.write("out/wrapper", format!("exec {toolkit}/bin/nvcc"));
+    let mentions = "grep -rlF cuda-12.8 out | sort | xargs";
+    let linked = shell(&scratch, "12.8", &format!("nvcc -arch=sm_100 saxpy.cu -o out/saxpy && {mentions}"));
+    assert_eq!(linked.exits(0).stdout, "out/saxpy out/wrapper\n");
+    let fixup = format!("chmod +x bin/* && out=out PATH=$PWD/bin:$PATH bash -e fixup.sh && {mentions}");
+    assert_eq!(shell(&scratch, "12.8", &fixup).exits(0).stdout, "out/wrapper\n");
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use super::{
-    build::{Build, Form, switch_name},
+    build::{Build, Form, cuda_condition, switch_name},
     expression::List,
     install,
     meta::Meta,
@@ -45,6 +45,7 @@ pub struct View<'a> {
     attributes: Vec<Attribute>,
     install_commands: Vec<String>,
     has_install_rule: bool,
+    post_fixup: List,
     python_imports: List,
     /// The attribute that turns tests on, if they need a GPU.
     gpu_check: Option<&'static str>,
@@ -80,6 +81,7 @@ impl<'a> View<'a> {
             attributes: system.attributes(package, recipe),
             install_commands: install::commands(package, recipe),
             has_install_rule: recipe.has_install_rule,
+            post_fixup: List::default(),
             python_imports: python::imports(plan, package).iter().map(|name| quote::nix_string(name)).collect(),
             gpu_check: (declared.tests == Tests::Gpu).then_some(system.check_attribute()),
             extra: declared.nix.extra.as_ref().map(|extra| extra.as_str()),
@@ -92,6 +94,7 @@ impl<'a> View<'a> {
         if view.cargo.is_some() && declared.cargo.lock.is_some() {
             view.source.post_patch.push(None, "ln -sf ${./Cargo.lock} Cargo.lock");
         }
+        view.keep_nvcc_out_of_closure(package);
         view.add_inputs(plan, package, downloads.own.as_ref().map(|download| download.archive.format));
         view.add_arguments(package);
         view.uses_final_attrs = view.source.uses_final_attrs()
@@ -103,6 +106,22 @@ impl<'a> View<'a> {
 
     pub fn carries_cargo_lock(&self) -> bool {
         self.cargo.as_ref().is_some_and(|cargo| cargo.hash.is_none())
+    }
+
+    /// A program that runs nvcc names it without the `..`, and keeps it. A spec's own `postFixup` takes this one's place.
+    fn keep_nvcc_out_of_closure(&mut self, package: &Package) {
+        const SCRIPT: [&str; 3] = [
+            "# nvcc records its folder in what it links, which would keep it and its compiler in the closure.",
+            "nvcc=${lib.getBin cudaPackages.cuda_nvcc}",
+            r#"find "$out" -type f -exec grep -qF "$nvcc/bin/../" {} \; -exec remove-references-to -t "$nvcc" {} +"#,
+        ];
+        if self.extra.is_some_and(|code| code.contains("postFixup")) {
+            return;
+        }
+        let cuda = cuda_condition(package);
+        SCRIPT.into_iter().for_each(|line| self.post_fixup.push(cuda, line));
+        self.build.native_inputs.push(cuda, "removeReferencesTo");
+        self.arguments.insert("removeReferencesTo".into());
     }
 
     fn add_inputs(&mut self, plan: &Plan, package: &Package, format: Option<Format>) {

@@ -4,6 +4,7 @@
   autoAddDriverRunpath,
   cmake,
   cudaPackages,
+  removeReferencesTo,
 
   cudaCapabilities ? cudaPackages.flags.cudaCapabilities,
 }:
@@ -32,6 +33,7 @@ cudaPackages.backendStdenv.mkDerivation (finalAttrs: {
   nativeBuildInputs = [
     autoAddDriverRunpath
     cudaPackages.cuda_nvcc
+    removeReferencesTo
     cmake
   ];
 
@@ -45,6 +47,12 @@ cudaPackages.backendStdenv.mkDerivation (finalAttrs: {
     (lib.cmakeFeature "CMAKE_CUDA_ARCHITECTURES" cmakeArchs)
     (lib.cmakeFeature "CMAKE_CUDA_FLAGS" "-lineinfo --threads 2 ${finalAttrs.env.CUDAFLAGS or ""}")
   ];
+
+  postFixup = ''
+    # nvcc records its folder in what it links, which would keep it and its compiler in the closure.
+    nvcc=${lib.getBin cudaPackages.cuda_nvcc}
+    find "$out" -type f -exec grep -qF "$nvcc/bin/../" {} \; -exec remove-references-to -t "$nvcc" {} +
+  '';
 
   # Apart from the package, so that a machine without a GPU can build it.
   passthru.gpuCheck = finalAttrs.finalPackage.overrideAttrs {

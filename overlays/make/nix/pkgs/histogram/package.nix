@@ -3,6 +3,7 @@
   lib,
   autoAddDriverRunpath,
   cudaPackages,
+  removeReferencesTo,
 
   cudaCapabilities ? cudaPackages.flags.cudaCapabilities,
 }:
@@ -28,6 +29,7 @@ cudaPackages.backendStdenv.mkDerivation {
   nativeBuildInputs = [
     autoAddDriverRunpath
     cudaPackages.cuda_nvcc
+    removeReferencesTo
   ];
 
   buildInputs = [
@@ -57,6 +59,12 @@ cudaPackages.backendStdenv.mkDerivation {
     install -Dm755 -t "$out/bin" histogram
 
     runHook postInstall
+  '';
+
+  postFixup = ''
+    # nvcc records its folder in what it links, which would keep it and its compiler in the closure.
+    nvcc=${lib.getBin cudaPackages.cuda_nvcc}
+    find "$out" -type f -exec grep -qF "$nvcc/bin/../" {} \; -exec remove-references-to -t "$nvcc" {} +
   '';
 
   meta = {

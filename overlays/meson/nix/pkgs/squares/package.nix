@@ -6,6 +6,7 @@
   cudaPackages,
   meson,
   ninja,
+  removeReferencesTo,
   stdenv,
 
   cudaSupport ? config.cudaSupport,
@@ -39,6 +40,7 @@ effectiveStdenv.mkDerivation {
   ++ lib.optionals cudaSupport [
     autoAddDriverRunpath
     cudaPackages.cuda_nvcc
+    removeReferencesTo
   ];
 
   buildInputs = lib.optionals cudaSupport [
@@ -53,6 +55,12 @@ effectiveStdenv.mkDerivation {
     CUFLAGS = gencodeArchs;
     CUDA_HOME = toString cudaPackages.cuda_cudart;
   };
+
+  postFixup = lib.optionalString cudaSupport ''
+    # nvcc records its folder in what it links, which would keep it and its compiler in the closure.
+    nvcc=${lib.getBin cudaPackages.cuda_nvcc}
+    find "$out" -type f -exec grep -qF "$nvcc/bin/../" {} \; -exec remove-references-to -t "$nvcc" {} +
+  '';
 
   meta = {
     description = "Sums squares on the GPU or on the CPU";

@@ -6,6 +6,7 @@
   cmake,
   cudaPackages,
   ninja,
+  removeReferencesTo,
   scikit-build-core,
 
   cudaCapabilities ? cudaPackages.flags.cudaCapabilities,
@@ -36,6 +37,7 @@ buildPythonPackage.override { stdenv = cudaPackages.backendStdenv; } {
   nativeBuildInputs = [
     autoAddDriverRunpath
     cudaPackages.cuda_nvcc
+    removeReferencesTo
     cmake
     ninja
   ];
@@ -56,6 +58,12 @@ buildPythonPackage.override { stdenv = cudaPackages.backendStdenv; } {
 
   dontUseCmakeConfigure = true;
   doCheck = false;
+
+  postFixup = ''
+    # nvcc records its folder in what it links, which would keep it and its compiler in the closure.
+    nvcc=${lib.getBin cudaPackages.cuda_nvcc}
+    find "$out" -type f -exec grep -qF "$nvcc/bin/../" {} \; -exec remove-references-to -t "$nvcc" {} +
+  '';
 
   meta = {
     description = "Tells which architecture's code a GPU runs";

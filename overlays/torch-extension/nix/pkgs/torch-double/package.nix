@@ -5,6 +5,7 @@
   buildPythonPackage,
   cudaPackages,
   ninja,
+  removeReferencesTo,
   setuptools,
   torch,
 
@@ -39,6 +40,7 @@ buildPythonPackage.override { stdenv = cudaPackages.backendStdenv; } {
   nativeBuildInputs = [
     autoAddDriverRunpath
     cudaPackages.cuda_nvcc
+    removeReferencesTo
   ];
 
   buildInputs = [
@@ -65,6 +67,12 @@ buildPythonPackage.override { stdenv = cudaPackages.backendStdenv; } {
   '';
 
   doCheck = false;
+
+  postFixup = ''
+    # nvcc records its folder in what it links, which would keep it and its compiler in the closure.
+    nvcc=${lib.getBin cudaPackages.cuda_nvcc}
+    find "$out" -type f -exec grep -qF "$nvcc/bin/../" {} \; -exec remove-references-to -t "$nvcc" {} +
+  '';
 
   meta = {
     description = "PyTorch extension that doubles a tensor";

@@ -4,6 +4,7 @@
   autoAddDriverRunpath,
   cmake,
   cudaPackages,
+  removeReferencesTo,
 
   cudaCapabilities ? cudaPackages.flags.cudaCapabilities,
 }:
@@ -30,6 +31,7 @@ cudaPackages.backendStdenv.mkDerivation {
   nativeBuildInputs = [
     autoAddDriverRunpath
     cudaPackages.cuda_nvcc
+    removeReferencesTo
     cmake
   ];
 
@@ -47,6 +49,12 @@ cudaPackages.backendStdenv.mkDerivation {
     install -Dm755 -t "$out/bin" saxpy
 
     runHook postInstall
+  '';
+
+  postFixup = ''
+    # nvcc records its folder in what it links, which would keep it and its compiler in the closure.
+    nvcc=${lib.getBin cudaPackages.cuda_nvcc}
+    find "$out" -type f -exec grep -qF "$nvcc/bin/../" {} \; -exec remove-references-to -t "$nvcc" {} +
   '';
 
   meta = {
