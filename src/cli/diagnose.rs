@@ -1,21 +1,29 @@
 use std::{
     fs::File,
     io::{self, IsTerminal, Read},
-    path::PathBuf,
+    path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::{
     Outcome,
+    archives::progress_bar,
+    masters::MasterArgs,
     project::{SpecArgs, explicit_toolkit},
     report::ReportArgs,
     table::table,
     terminal::{self, Format},
 };
 use crate::{
+    base::text::{self, SourceFile},
+    check::{inspect::Question, lint::Lint, scan::Scan},
+    facts::distro::Target,
+    files::tree::{Labels, Tree},
+    model::source::ArchList,
+    project::{Address, Project},
     report::Report,
-    results::diagnose::{self, Catalogue, Diagnosis, Toolkit},
+    results::diagnose::{self, Catalogue, Diagnosis, Known, ListVariable, Recipe, Toolkit},
 };
 
 /// Name the cause of a failed build, and its fix
@@ -25,6 +33,12 @@ pub struct Args {
     /// Plain, or packed with gzip, xz, bzip2 or zstd; - is standard input
     #[arg(default_value = "-")]
     log: PathBuf,
+    /// The ebuild or the Nix file that was built, so that the help names its line
+    #[arg(long, value_name = "FILE")]
+    recipe: Option<PathBuf>,
+    /// Its source, as `inspect` takes it, so that the help names the variable that it reads
+    #[arg(long, value_name = "SOURCE")]
+    source: Option<String>,
     #[command(flatten)]
     pub report: ReportArgs,
     #[command(flatten)]
@@ -38,6 +52,9 @@ impl Args {
             Some(version) => Toolkit::Is(version.value),
             None => explicit_toolkit(&project)?.map_or(Toolkit::Unknown, Toolkit::Likely),
         };
+        let recipe = self.recipe.as_deref().map(|path| linted(path, &project)).transpose()?;
+        let list = self.source.as_deref().map(|source| list_variable(source, &project)).transpose()?.flatten();
+        let known = Known { toolkit, recipe, list };
         let (name, log): (_, io::Result<Box<dyn Read>>) = if self.log.as_os_str() == "-" {
             ensure!(!io::stdin().is_terminal(), "name a log, or pipe one in");
             ("<stdin>".to_owned(), Ok(Box::new(io::stdin())))
@@ -46,7 +63,7 @@ impl Args {
         };
         let catalogue = Catalogue::with(&project.facts.causes)?;
         let diagnosis =
-            log.map_err(Into::into).and_then(|log| diagnose::diagnose(log, &name, &catalogue, &project.facts, toolkit));
+            log.map_err(Into::into).and_then(|log| diagnose::diagnose(log, &name, &catalogue, &project.facts, &known));
         let mut diagnosis = diagnosis.with_context(|| format!("cannot read {name}"))?;
         let findings = std::mem::take(&mut diagnosis.findings).into_iter();
         let findings = findings.filter_map(|finding| project.spec.lint.leveled_unless_error(finding)).collect();
@@ -58,6 +75,27 @@ impl Args {
         self.report.list_unknown(&report);
         Ok(Outcome::failing_if(self.report.fails(&report.findings)))
     }
+}
+
+fn linted(path: &Path, project: &Project) -> Result<Recipe> {
+    let target = match path.extension().and_then(|extension| extension.to_str()) {
+        Some("nix") => Target::Nix,
+        Some("ebuild") => Target::Gentoo,
+        _ => bail!("{} is neither an ebuild nor a Nix file", path.display()),
+    };
+    let file = SourceFile::new(path.display().to_string(), text::read(path)?);
+    let (lint, paths) = (Lint { toolkit: project.explicit_toolkit()?.map(|version| version.value) }, [path.to_owned()]);
+    let mut scan = Scan::new(&lint, &paths, Labels::like(&paths)?, &project.spec, &project.facts)?;
+    scan.masters = MasterArgs { gentoo: Vec::new() }.of(path)?;
+    Ok(Recipe { file, target, findings: scan.run(&Tree::default())?.0.findings })
+}
+
+fn list_variable(source: &str, project: &Project) -> Result<Option<ListVariable>> {
+    let address = Address::parse(source)?;
+    let (tree, _) = address.open(&progress_bar()?)?;
+    let inspection = Question::of(project)?.inspect(&tree, "").with_context(|| format!("cannot inspect {address}"))?;
+    let ArchList::Variable(variable) = inspection.controls.list else { return Ok(None) };
+    Ok(Some(ListVariable { name: variable.name.text, dialect: variable.dialect }))
 }
 
 fn heading(Diagnosis { outcome, setup, .. }: &Diagnosis) -> String {

@@ -14,7 +14,7 @@ declare_rule! {
     /// takes. `lint` reports a recipe that allows a toolkit which its known project refuses, or which lacks a library or a
     /// part of the toolkit that it depends on. Inputs from two numbered sets of nixpkgs get a note.
     ///
-    /// A source's build files may refuse a toolkit too.
+    /// A source's build files may refuse a toolkit too, and a built file may need another major release's libcudart.
     ///
     /// ## Bad
     ///
@@ -30,8 +30,8 @@ declare_rule! {
     /// version = "12.9"
     /// ```
     CUDA_VERSION_MISMATCH = "cuda-version-mismatch",
-    commands: [Plan, Inspect, Lint, Audit, Bump, Diagnose],
-    inputs: [Spec, Ebuild, Derivation, Sources, Log],
+    commands: [Plan, Inspect, Lint, Audit, Bump, Diagnose, Verify],
+    inputs: [Spec, Ebuild, Derivation, Sources, Log, Binary],
     level: Error,
     fixes: false,
     checks: [Recipe(check), Source(in_source)],

@@ -1,8 +1,8 @@
 declare_rule! {
-    /// The spec's driver no longer serves one of its GPUs.
+    /// The driver no longer serves one of the GPUs.
     ///
     /// Kepler ends with the 470 branch, and Maxwell, Pascal and Volta with 580. A later driver ignores the card, whatever
-    /// code the package holds. If your machines have different drivers, give each a profile.
+    /// code the package holds. If your machines have different drivers, give each a profile. The kernel's log says it too.
     ///
     /// ## Bad
     ///
@@ -20,8 +20,8 @@ declare_rule! {
     /// driver = "580"
     /// ```
     DRIVER_DROPPED_GPU = "driver-dropped-gpu",
-    commands: [Plan],
-    inputs: [Spec],
+    commands: [Plan, Diagnose],
+    inputs: [Spec, Log],
     level: Warning,
     fixes: false,
 }

@@ -7,6 +7,8 @@ declare_rule! {
     /// CUDA's shared libraries finds the driver through them. A development shell with nvcc gets the note too, unless it
     /// names some way to the driver.
     ///
+    /// `verify` warns of a file in the Nix store that needs a library of the driver and cannot find it.
+    ///
     /// In a log it shows as [runtime-libcuda-not-found](runtime-libcuda-not-found.md).
     ///
     /// ## Bad
@@ -27,8 +29,8 @@ declare_rule! {
     /// }
     /// ```
     MISSING_DRIVER_RUNPATH = "missing-driver-runpath",
-    commands: [Lint],
-    inputs: [Derivation, NixFile],
+    commands: [Lint, Verify],
+    inputs: [Derivation, NixFile, Binary],
     level: Note,
     fixes: false,
     checks: [Recipe(check)],

@@ -23,6 +23,9 @@ pub struct Cause {
     /// The rules whose signs are only this cause's effects.
     #[serde(default)]
     pub explains: Vec<String>,
+    /// The rules of `lint` that find, in a recipe, what leads to it. Its own rule needs no mention.
+    #[serde(default)]
+    pub comes_of: Vec<String>,
     /// The first of these that holds names the real cause of the same message.
     #[serde(default)]
     pub instead: Vec<Instead>,
@@ -43,12 +46,17 @@ pub enum Weight {
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Advice {
     pub fix: Option<String>,
     pub nix: Option<String>,
     pub gentoo: Option<String>,
     pub spec: Option<String>,
+    /// A word that a recipe has if it follows that advice already.
+    pub nix_adds: Option<String>,
+    pub gentoo_adds: Option<String>,
+    /// Words, any of which marks the recipe's line to change.
+    pub changes: Option<String>,
 }
 
 #[derive(Debug, Clone, Deserialize)]

@@ -31,6 +31,7 @@ pub struct Table {
     pub error: Vec<Sign>,
     pub stop: Vec<Sign>,
     pub failure: Vec<Sign>,
+    pub phase: Vec<Sign>,
     pub success: Vec<Sign>,
     pub setup: Vec<Sign>,
 }

@@ -6,12 +6,13 @@ use anyhow::{Context, Result};
 use minijinja::{Environment, value::Serde};
 use serde_json::{Map, Value, json};
 
-use super::{Setup, catalogue::Catalogue, model::Model};
+use super::{Recipe, Setup, catalogue::Catalogue, model::Model};
 use crate::{
     base::invalid::{Invalid, listed},
     facts::{
         Facts,
         cuda::Arch,
+        distro::Target,
         log::{Advice, Cause, Values},
     },
 };
@@ -20,6 +21,7 @@ pub struct Adviser<'a> {
     pub catalogue: &'a Catalogue,
     pub facts: &'a Facts,
     pub setup: &'a Setup,
+    pub recipe: Option<&'a Recipe>,
     /// The architectures that some message refuses.
     pub refused: BTreeSet<Arch>,
 }
@@ -48,18 +50,27 @@ impl<'a> Adviser<'a> {
         let shared = cause.shares.as_ref().and_then(|name| self.catalogue.advice.get(name));
         let text =
             |field: fn(&Advice) -> &Option<String>| field(&cause.advice).clone().or_else(|| field(shared?).clone());
-        let is_for = |name: &str| self.setup.distribution.as_ref().is_none_or(|own| own == name);
+        let adds = match self.recipe.map(|recipe| recipe.target) {
+            Some(Target::Nix) => text(|advice| &advice.nix_adds),
+            _ => text(|advice| &advice.gentoo_adds),
+        };
+        let (adds, changes) =
+            (render(&adds.unwrap_or_default())?, render(&text(|advice| &advice.changes).unwrap_or_default())?);
+        let instead = self.recipe.and_then(|recipe| in_place_of_advice(recipe, cause, &adds));
+        let is_for = |name: &str| instead.is_none() && self.setup.distribution.as_ref().is_none_or(|own| own == name);
         let parts = [
             ("", text(|advice| &advice.fix)),
             ("in Nix: ", text(|advice| &advice.nix).filter(|_| is_for("nix"))),
             ("in Gentoo: ", text(|advice| &advice.gentoo).filter(|_| is_for("gentoo"))),
-            ("in the spec: ", text(|advice| &advice.spec)),
+            ("in the spec: ", text(|advice| &advice.spec).filter(|_| self.recipe.is_none())),
         ];
         let mut help = Vec::new();
         for (label, template) in parts {
             let text = render(&template.unwrap_or_default())?;
             help.extend((!text.is_empty()).then(|| format!("{label}{text}")));
         }
+        let line = self.recipe.and_then(|recipe| changes.split(' ').find_map(|word| recipe.line_with(word)));
+        help.extend(instead.or(line.map(|line| format!("the line to change is {line}"))));
         Ok(Invalid { message: render(&cause.message)?, help: (!help.is_empty()).then(|| help.join("\n")) })
     }
 
@@ -88,4 +99,16 @@ impl<'a> Adviser<'a> {
             .map(|(name, value)| (name.clone(), value.clone()))
             .collect()
     }
+}
+
+/// What `lint` finds in the recipe is more exact than any advice, and advice that it follows already is of no use.
+fn in_place_of_advice(recipe: &Recipe, cause: &Cause, adds: &str) -> Option<String> {
+    if let Some(fault) = recipe.fault_behind(cause) {
+        let help = fault.help.as_ref().map(|help| format!("; {help}")).unwrap_or_default();
+        return Some(format!("at {}: {}{help}", fault.location, fault.message));
+    }
+    let line = recipe.line_with(adds)?;
+    Some(format!(
+        "{line} has `{adds}` already: see whether its condition held, and whether the project looks elsewhere"
+    ))
 }

@@ -22,6 +22,8 @@ pub enum Meaning {
     Stop,
     /// A package manager or a CI service gave up, whatever it built afterwards.
     Failure,
+    /// A package manager began a build's next phase, so the last one ended well.
+    Phase,
     Success,
     Setup,
 }
@@ -37,13 +39,14 @@ impl Catalogue {
     /// The user's causes come first, so that they win.
     pub fn with(own: &[Cause]) -> Result<Self> {
         let (mut causes, mut advice, mut signs) = (own.to_vec(), BTreeMap::new(), Vec::new());
-        for Table { cause, advice: shared, error, stop, failure, success, setup } in Table::builtin()? {
+        for Table { cause, advice: shared, error, stop, failure, phase, success, setup } in Table::builtin()? {
             causes.extend(cause);
             advice.extend(shared);
             let groups = [
                 (Meaning::Error, error),
                 (Meaning::Stop, stop),
                 (Meaning::Failure, failure),
+                (Meaning::Phase, phase),
                 (Meaning::Success, success),
                 (Meaning::Setup, setup),
             ];
@@ -72,7 +75,9 @@ impl Catalogue {
 fn check_references(causes: &[Cause]) -> Result<()> {
     let names = || causes.iter().map(|cause| cause.rule.as_str()).chain(Rule::all().iter().map(|rule| rule.name()));
     for cause in causes {
-        if let Some(unknown) = cause.explains.iter().find(|name| names().all(|known| known != *name)) {
+        if let Some(unknown) =
+            cause.explains.iter().chain(&cause.comes_of).find(|name| names().all(|known| known != *name))
+        {
             let what = Invalid::unknown("rule", unknown, names());
             return Err(what).with_context(|| format!("cannot use the cause `{}`", cause.id()));
         }
@@ -97,7 +102,12 @@ mod tests {
             );
             let shared = cause.shares.as_ref().map(|name| &catalogue.advice[name]);
             let advice = shared.into_iter().chain([&cause.advice]);
-            let texts = advice.flat_map(|advice| [&advice.fix, &advice.nix, &advice.gentoo, &advice.spec]).flatten();
+            let texts = advice
+                .flat_map(|advice| {
+                    let Advice { fix, nix, gentoo, spec, nix_adds, gentoo_adds, changes } = advice;
+                    [fix, nix, gentoo, spec, nix_adds, gentoo_adds, changes]
+                })
+                .flatten();
             for text in texts.chain([&cause.message]) {
                 templates.template_from_str(text).unwrap();
             }

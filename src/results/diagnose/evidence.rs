@@ -1,6 +1,8 @@
 //! The log's own lines around a message.
 
-use std::ops::Range;
+use std::{ops::Range, sync::LazyLock};
+
+use regex::bytes::Regex;
 
 use super::passage::without_colours;
 use crate::{
@@ -17,6 +19,8 @@ pub struct Evidence {
     line: usize,
     column: usize,
     excerpt: Excerpt,
+    /// The derivation that printed it, by the name that `nix build -L` puts before each line.
+    pub builder: Option<String>,
 }
 
 /// Where a block of the log starts.
@@ -59,6 +63,7 @@ impl Evidence {
         let Position { line: number, column, .. } = start.after(&block[..span.start]);
         let column = if column == before.len() { head.chars().count() } else { column };
         Self {
+            builder: builder_at(block, span.start),
             line: number,
             column: column + 1,
             excerpt: Excerpt { line, span: head.len()..head.len() + message.len() },
@@ -67,6 +72,13 @@ impl Evidence {
 
     pub fn line(&self) -> usize {
         self.line
+    }
+
+    /// Whether it is about a source file that lies right in a temporary folder, as a setup.py's probes do.
+    pub fn is_of_probe(&self) -> bool {
+        static PROBE: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"/tmp[a-z0-9_]{6,8}/\w+\.(?:c|cc|cpp|cu)[:(]").expect("it is valid"));
+        PROBE.is_match(self.excerpt.line.as_bytes())
     }
 
     pub fn attached_to(&self, finding: Finding) -> Finding {
@@ -80,4 +92,16 @@ impl Evidence {
             ..finding
         }
     }
+}
+
+/// The name before the line that `at` is in. A CI service's time may come before that.
+pub fn builder_at(block: &[u8], at: usize) -> Option<String> {
+    const LONGEST_LINE: usize = 4 << 10;
+    const LONGEST_PREFIX: usize = 160;
+    static PREFIX: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?-u)^(?:\S+Z )?([A-Za-z][\w.+-]{0,99})> ").expect("it is valid"));
+    let before = &block[at.saturating_sub(LONGEST_LINE)..at];
+    let line = &before[memchr::memrchr(b'\n', before).map_or(0, |end| end + 1)..];
+    let start = without_colours(&line[..line.len().min(LONGEST_PREFIX)]);
+    Some(String::from_utf8_lossy(&PREFIX.captures(start.as_bytes())?[1]).into_owned())
 }

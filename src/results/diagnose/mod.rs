@@ -4,8 +4,10 @@
 
 mod advice;
 mod catalogue;
+mod ending;
 mod evidence;
 mod input;
+mod known;
 mod model;
 mod outcome;
 mod passage;
@@ -22,6 +24,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 pub use catalogue::Catalogue;
+pub use known::{Known, ListVariable, Recipe};
 pub use setup::Setup;
 
 use crate::{
@@ -60,15 +63,14 @@ pub enum Toolkit {
     Unknown,
 }
 
-pub fn diagnose(
-    log: impl Read,
-    name: &str,
-    catalogue: &Catalogue,
-    facts: &Facts,
-    toolkit: Toolkit,
-) -> Result<Diagnosis> {
-    let seen = scan::scan(input::text(log)?, catalogue, facts)?;
-    let mut diagnosis = verdict::verdict(&seen, catalogue, facts, toolkit)?;
+pub fn diagnose(log: impl Read, name: &str, catalogue: &Catalogue, facts: &Facts, known: &Known) -> Result<Diagnosis> {
+    let mut seen = scan::scan(input::text(log)?, catalogue, facts)?;
+    ending::keep_failed_builders(&mut seen, catalogue);
+    if outcome::outcome(&seen, catalogue) != Outcome::Failed {
+        ending::recall_survived(&mut seen, catalogue);
+    }
+    let outcome = outcome::outcome(&seen, catalogue);
+    let mut diagnosis = verdict::verdict(&seen, outcome, catalogue, facts, known)?;
     if let Some(error) = seen.damage {
         let what = Invalid::new(format!("the log is damaged or cut short, and only its start was read: {error}"));
         diagnosis.findings.push(Finding::new(Rule::PARSE_ERROR, Severity::Warning, what));

@@ -55,6 +55,8 @@ enum FlagOwner {
 
 #[derive(Serialize)]
 struct Lists {
+    /// As the project's own variable takes it, or else as CMake does.
+    own: String,
     cmake: String,
     torch: String,
     nix: String,
@@ -154,6 +156,7 @@ fn working_list(setup: &Setup, toolkit: Option<&Toolkit>, refused: &BTreeSet<Arc
     let code = GpuCode { ptx: PtxPolicy::Newest.select(&cubin), cubin };
     let quoted: Vec<String> = code.archs().map(|arch| format!("\"{}\"", arch.dotted())).collect();
     (!quoted.is_empty()).then(|| Lists {
+        own: setup.list.as_ref().map_or(Dialect::Cmake, |list| list.dialect).print(&code),
         cmake: Dialect::Cmake.print(&code),
         torch: Dialect::Torch.print(&code),
         nix: Dialect::Nix.print(&code),

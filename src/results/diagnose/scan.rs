@@ -14,7 +14,7 @@ use rayon::prelude::*;
 
 use super::{
     catalogue::{Catalogue, Meaning},
-    evidence::{Evidence, Position},
+    evidence::{Evidence, Position, builder_at},
     passage::Passage,
     phrases::{Hit, Phrases},
     tally::{Interest, Seen, Sighting, Tally},
@@ -48,6 +48,7 @@ struct Scanner<'c> {
     /// The surroundings in which a phrase has proved harmless. A build repeats itself.
     harmless: HashSet<Context>,
     tallies: Vec<Tally>,
+    survived: Vec<Tally>,
 }
 
 /// A sign, and the bytes just before and after its phrase.
@@ -71,6 +72,7 @@ pub fn scan(mut log: impl Read, catalogue: &Catalogue, facts: &Facts) -> Result<
         tuned: None,
         harmless: HashSet::default(),
         tallies: catalogue.signs.iter().map(|_| Tally::default()).collect(),
+        survived: catalogue.signs.iter().map(|_| Tally::default()).collect(),
     };
     let (mut block, mut next) = (vec![0; BLOCK], vec![0; BLOCK]);
     let mut damage = fill(&mut log, &mut block, 0);
@@ -87,7 +89,7 @@ pub fn scan(mut log: impl Read, catalogue: &Catalogue, facts: &Facts) -> Result<
     }
     threads.install(|| scanner.examine(&block, position, own_start..block.len()));
     let tail = Passage::of(&block, block.len().saturating_sub(SURROUNDINGS)..block.len()).text;
-    Ok(Seen { tallies: scanner.tallies, tail, damage })
+    Ok(Seen { tallies: scanner.tallies, survived: scanner.survived, tail, damage })
 }
 
 /// Reads into `block` from `start` on. It is left shorter where the log ends.
@@ -202,12 +204,29 @@ impl Scanner<'_> {
                 tally.remark = Some(Sighting { offset, values, evidence: evidence() });
                 continue;
             }
-            tally.add(offset, values, evidence);
+            let builder = builder_at(block, passage.origin(&message).start);
+            tally.add(offset, values, builder.as_deref(), evidence);
+            if *meaning == Meaning::Phase {
+                self.begin_phase(builder.as_deref());
+            }
             matched.insert((index, start));
             ends[index] = message.end;
             error_end = if *meaning == Meaning::Error { message.end + ONE_ERROR } else { error_end };
         }
         matched
+    }
+
+    /// What this builder has printed so far did not end it. After a failure, a phase is another package's.
+    fn begin_phase(&mut self, builder: Option<&str>) {
+        let meanings = || self.catalogue.signs.iter().map(|(meaning, _)| *meaning);
+        if meanings().zip(&self.tallies).any(|(meaning, tally)| meaning == Meaning::Failure && tally.count > 0) {
+            return;
+        }
+        for ((meaning, tally), survived) in meanings().zip(&mut self.tallies).zip(&mut self.survived) {
+            if self.catalogue.is_trouble(meaning) {
+                tally.hand_over(survived, |sighting| sighting.evidence.builder.as_deref() == builder);
+            }
+        }
     }
 
     /// Drops the ignored phrases, which a log may have on every line, and fits the search to this log.

@@ -6,13 +6,17 @@ use regex::Regex;
 use serde::Serialize;
 
 use super::{
-    Toolkit,
+    Known, ListVariable, Toolkit,
     catalogue::{Catalogue, Meaning},
     tally::Seen,
 };
-use crate::facts::{
-    cuda::{Arch, CudaVersion},
-    log::Values,
+use crate::{
+    base::Version,
+    facts::{
+        Facts,
+        cuda::{Arch, CudaVersion, Dialect},
+        log::Values,
+    },
 };
 
 #[derive(Debug, Default, Serialize)]
@@ -24,6 +28,8 @@ pub struct Setup {
     pub host_compiler: Option<String>,
     pub archs: BTreeSet<Arch>,
     pub jobs: Option<u32>,
+    #[serde(skip)]
+    pub list: Option<ListVariable>,
     /// All that the set-up's signs captured, for the causes' texts.
     #[serde(skip)]
     pub values: Values,
@@ -31,7 +37,7 @@ pub struct Setup {
 
 impl Setup {
     /// An earlier sign of the table is believed first, and of its sightings the one nearest to `offset`.
-    pub(super) fn around(offset: usize, seen: &Seen, catalogue: &Catalogue, toolkit: Toolkit) -> Self {
+    pub(super) fn around(offset: usize, seen: &Seen, catalogue: &Catalogue, known: &Known, facts: &Facts) -> Self {
         let mut values = Values::new();
         for tally in seen.of(catalogue, Meaning::Setup) {
             let mut sightings: Vec<_> = tally.sightings.iter().collect();
@@ -41,11 +47,17 @@ impl Setup {
             }
         }
         let shown = values.get("cuda").and_then(|version| CudaVersion::leading(version));
+        let of_recipe = known.recipe.as_ref().map(|recipe| recipe.target.to_string().to_lowercase());
+        let list = known.list.clone().or_else(|| list_of_project(values.get("package")?, facts)).or_else(|| {
+            values.get("list_variable").map(|name| ListVariable { name: name.clone(), dialect: Dialect::Torch })
+        });
+        values.extend(list.as_ref().map(|list| ("list_variable".into(), list.name.clone())));
         Self {
-            distribution: values.get("distribution").cloned(),
+            list,
+            distribution: of_recipe.or_else(|| values.get("distribution").cloned()),
             build_system: values.get("build_system").map(|name| name.to_lowercase()),
             package: values.get("package").cloned(),
-            cuda: match toolkit {
+            cuda: match known.toolkit {
                 Toolkit::Is(version) => Some(version),
                 Toolkit::Likely(version) => shown.or(Some(version)),
                 Toolkit::Unknown => shown,
@@ -56,6 +68,18 @@ impl Setup {
             values,
         }
     }
+}
+
+/// `package` is as in `sci-ml/caffe2-2.9.0-r1` or `python3.13-torch-2.9.0`.
+fn list_of_project(package: &str, facts: &Facts) -> Option<ListVariable> {
+    static PREFIX: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"^(?:[\w-]+/|(?:python|cuda)[0-9.]+-)").expect("it is valid"));
+    let package = PREFIX.replace(package, "");
+    let (name, version) =
+        Version::split_from_name(&package).map_or((&*package, None), |(name, own)| (name, Some(own.0)));
+    let upstream = facts.upstream(name)?;
+    let list = upstream.list(upstream.rewrite(version).map(AsRef::as_ref));
+    Some(ListVariable { name: list.arch_variable.clone(), dialect: list.arch_dialect })
 }
 
 /// `GNU 13.2.1`, `gcc-bin/12` and `include/c++/11` are all gcc.

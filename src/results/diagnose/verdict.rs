@@ -5,11 +5,10 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 
 use super::{
-    Diagnosis, Outcome, Setup, Toolkit,
+    Diagnosis, Known, Outcome, Setup,
     advice::Adviser,
     catalogue::{Catalogue, Meaning},
-    outcome::outcome,
-    tally::{Seen, Sighting},
+    tally::{Seen, Sighting, Tally},
 };
 use crate::{
     base::text::counted,
@@ -30,17 +29,23 @@ struct Case<'a> {
     effects: Vec<Self>,
 }
 
-pub fn verdict(seen: &Seen, catalogue: &Catalogue, facts: &Facts, toolkit: Toolkit) -> Result<Diagnosis> {
+pub fn verdict(
+    seen: &Seen,
+    outcome: Outcome,
+    catalogue: &Catalogue,
+    facts: &Facts,
+    known: &Known,
+) -> Result<Diagnosis> {
     let sightings = |meaning| seen.of(catalogue, meaning).flat_map(|tally| &tally.sightings);
     let first = |meaning| sightings(meaning).min_by_key(|sighting| sighting.offset);
     let causes = catalogue.causes.iter().enumerate().filter(|(_, cause)| cause.weight <= Weight::Vague);
     let fatal: Vec<&Sighting> = causes.flat_map(|(index, _)| sightings(Meaning::Cause(index))).collect();
     let trouble = fatal.iter().copied().min_by_key(|sighting| sighting.offset).or(first(Meaning::Error));
-    let setup = Setup::around(trouble.map_or(0, |sighting| sighting.offset), seen, catalogue, toolkit);
+    let setup = Setup::around(trouble.map_or(0, |sighting| sighting.offset), seen, catalogue, known, facts);
     let refused = fatal.iter().filter_map(|sighting| sighting.values.get("arch")?.parse().ok()).collect();
-    let adviser = Adviser { catalogue, facts, setup: &setup, refused };
+    let adviser = Adviser { catalogue, facts, setup: &setup, recipe: known.recipe.as_ref(), refused };
 
-    let (cases, outcome) = (folded(cases(seen, &adviser)?), outcome(seen, catalogue));
+    let cases = folded(cases(seen, &adviser)?);
     let mut findings = cases.iter().map(|case| case.finding(outcome, &adviser)).collect::<Result<Vec<_>>>()?;
     let remarked = remarked(seen, &adviser)?
         .filter(|case| findings.iter().all(|finding| finding.rule.as_str() != case.cause.rule));
@@ -67,8 +72,31 @@ pub fn verdict(seen: &Seen, catalogue: &Catalogue, facts: &Facts, toolkit: Toolk
             findings.insert(0, root.finding(outcome, &adviser)?);
         }
     }
+    if let Some(root) = findings.first_mut().filter(|_| outcome == Outcome::Failed) {
+        root.notes.extend(last_words(&setup, root).into_iter().chain(survived(seen, catalogue)));
+    }
     drop_repeated_help(&mut findings);
     Ok(Diagnosis { outcome, setup, findings, unknown: Vec::new() })
+}
+
+/// What the package manager gave as its reason, unless the finding shows that already.
+fn last_words(setup: &Setup, root: &Finding) -> Option<String> {
+    let (who, words) = match setup.values.get("died") {
+        Some(message) => ("Portage died with", message),
+        None => ("Nix's reason", setup.values.get("reason")?),
+    };
+    let is_shown = root.evidence.as_ref().is_some_and(|line| line.replace(['"', '`'], "'").contains(words));
+    (!is_shown).then(|| format!("{who}: {words}"))
+}
+
+/// A cause that a build survived can still be behind what ended it.
+fn survived(seen: &Seen, catalogue: &Catalogue) -> Vec<String> {
+    let note = |((meaning, _), tally): (&(Meaning, _), &Tally)| {
+        let (&Meaning::Cause(index), Some(first)) = (meaning, tally.sightings.first()) else { return None };
+        let (line, rule) = (first.evidence.line(), &catalogue.causes[index].rule);
+        Some(format!("line {line} looks like {rule}, but that build went on after it"))
+    };
+    catalogue.signs.iter().zip(&seen.survived).filter_map(note).collect()
 }
 
 /// The last cause that shows in a line which stops no build, such as a warning.
@@ -112,7 +140,7 @@ fn cases<'a>(seen: &'a Seen, adviser: &Adviser<'a>) -> Result<Vec<Case<'a>>> {
         }
     }
     cases.iter_mut().for_each(|case| case.sightings.sort_by_key(|sighting| sighting.offset));
-    cases.sort_by_key(|case| (case.cause.weight, case.sightings[0].offset));
+    cases.sort_by_key(|case| (case.weight(), case.sightings[0].offset));
     Ok(cases)
 }
 
@@ -124,7 +152,7 @@ fn folded(mut cases: Vec<Case>) -> Vec<Case> {
         let deeper = cases.iter().position(|other| other.is_fatal() && is_behind(other, &cases[0]));
         let case = cases.remove(deeper.unwrap_or(0));
         let explains = |root: &&mut Case| {
-            root.cause.rule == case.cause.rule || is_behind(root, &case) || case.cause.weight == Weight::Vague
+            root.cause.rule == case.cause.rule || is_behind(root, &case) || case.weight() == Weight::Vague
         };
         match roots.iter_mut().find(explains) {
             Some(root) => root.effects.push(case),
@@ -136,7 +164,7 @@ fn folded(mut cases: Vec<Case>) -> Vec<Case> {
 
 /// A build stops at the first architecture that fails. The model knows which others of its list would.
 fn next_failure(findings: &[Finding], adviser: &Adviser) -> Result<Option<Finding>> {
-    let Adviser { setup, facts, catalogue, refused } = adviser;
+    let Adviser { setup, facts, catalogue, refused, .. } = adviser;
     let is_about_archs =
         [Rule::ARCH_NAME_UNPARSED, Rule::ARCH_REMOVED, Rule::ARCH_TOO_NEW].iter().any(|rule| findings[0].rule == *rule);
     let toolkit = setup.cuda.and_then(|version| facts.toolkits.get(version)).filter(|_| is_about_archs);
@@ -161,6 +189,12 @@ impl<'a> Case<'a> {
         Self { cause, sightings: Vec::from_iter(sighting), count: 1, effects: Vec::new() }
     }
 
+    /// Any other cause is believed before a probe's failure.
+    fn weight(&self) -> Weight {
+        let is_of_probe = self.sightings.iter().all(|sighting| sighting.evidence.is_of_probe());
+        if is_of_probe { self.cause.weight.max(Weight::Vague) } else { self.cause.weight }
+    }
+
     fn is_fatal(&self) -> bool {
         self.cause.weight <= Weight::Vague
     }
@@ -182,7 +216,8 @@ impl<'a> Case<'a> {
             .extend((self.count > 1 && self.is_fatal()).then(|| format!("the log shows it {} times", self.count)));
         for effect in self.effects.iter().filter(|effect| effect.cause.rule != self.cause.rule) {
             let line = effect.sightings[0].evidence.line();
-            finding.notes.push(format!("line {line} looks like {}, but follows from this", effect.cause.rule));
+            let why = if effect.sightings[0].evidence.is_of_probe() { "was only a probe" } else { "follows from this" };
+            finding.notes.push(format!("line {line} looks like {}, but {why}", effect.cause.rule));
         }
         Ok(self.sightings.iter().take(1).fold(finding, |finding, sighting| sighting.evidence.attached_to(finding)))
     }

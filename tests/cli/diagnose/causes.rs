@@ -85,6 +85,21 @@ runtime-libcuda-not-found  /nix/store/x-demo/bin/demo: CUDA driver version is in
 runtime-stub-loaded     cuInit(0) failed: 34
 other-failure           RuntimeError: HIP error: invalid device function
 other-failure           e.c:4:7: error: 'cudaErrorStubLibrary' undeclared (first use in this function)
+dependency-masked       emerge: there are no ebuilds to satisfy "=dev-util/nvidia-cuda-toolkit-11*".
+dependency-masked       The following keyword changes are necessary to proceed: ⏎ # required by a ⏎ =dev-libs/cudnn-9.17 ~amd64
+other-failure           !!! All ebuilds that could satisfy "dev-libs/boost" have been masked.
+unfree-licence          !!! All ebuilds that could satisfy "dev-libs/cudnn" have been masked. ⏎ - dev-libs/cudnn-9::gentoo (masked by: NVIDIA-cuDNN license(s))
+nvcc-in-closure         error: output '/nix/store/0123456789abcdfghijklmnpqrsvwxyz-a' is not allowed to refer to the following paths: ⏎ /nix/store/0123456789abcdfghijklmnpqrsvwxyz-gcc-14 ⏎ Shown below are chains. ⏎ /nix/store/0123456789abcdfghijklmnpqrsvwxyz-a ⏎ └───/nix/store/0123456789abcdfghijklmnpqrsvwxyz-cuda_nvcc-12.9
+other-failure           error: output '/nix/store/0123456789abcdfghijklmnpqrsvwxyz-a' is not allowed to refer to the following paths: ⏎ /nix/store/0123456789abcdfghijklmnpqrsvwxyz-gcc-14
+driver-kernel-mismatch  NVRM: API mismatch: the client has the version 580.95, but ⏎ NVRM: this kernel module has the version 580.82.
+driver-kernel-mismatch  CUDA error: system has unsupported display driver / cuda driver combination
+driver-dropped-gpu      NVRM: The NVIDIA GeForce GTX 780 GPU installed in this system is ⏎ NVRM: supported through the NVIDIA 470.xx Legacy drivers.
+host-compiler-missing   CMake Error at a.cmake:1 (message): ⏎ Could not find compiler set in environment variable CUDAHOSTCXX: ⏎ g++-13.
+missing-driver-stub     ImportError: /usr/lib/_k.so: undefined symbol: cuTensorMapEncodeTiled
+other-failure           ImportError: /usr/lib/_k.so: undefined symbol: curl_easy_init
+cuda-version-mismatch   ImportError: libcublas.so.12: undefined symbol: cublasLtGetEnvironmentMode, version libcublasLt.so.12
+cuda-version-mismatch   CMake Error at OpenCVConfig.cmake:1 (message): ⏎ OpenCV static library was compiled with CUDA 12.6 support.
+cuda-api-removed        k.cc:3:1: error: 'make_pair' is not a member of 'thrust'
 "#;
 
 #[test]

@@ -23,6 +23,15 @@ succeeded:              a.py:1: UserWarning: Found no NVIDIA driver on your syst
 succeeded:              + trap 'echo error: failed' ERR ⏎ Message: Treat warnings as error: false ⏎ # ERROR: 0 ⏎ [1/1] Linking a
 succeeded:              >>> Completed installing a ⏎ * If you see "CUDA driver version is insufficient", reboot.
 succeeded:              ERROR: pip's dependency resolver does not take all into account ⏎ Successfully installed a
+failed: other-failure   a.c:1:1: fatal error: nccl.h: No such file ⏎ Running phase: buildPhase ⏎ b.c:2:1: error: no type
+failed: missing-cuda-header  Running phase: buildPhase ⏎ a.c:1:1: fatal error: nccl.h: No such file ⏎ b.c:2:1: error: no type
+failed: missing-cuda-header  a> a.c:1:1: fatal error: nccl.h: No such file ⏎ b> Running phase: buildPhase ⏎ a> b.c:2:1: error: no type
+failed: missing-cuda-header  a.c:1:1: fatal error: nccl.h: No such file ⏎ >>> Failed to emerge a/a ⏎ >>> Source configured. ⏎ b.c:2:1: error: no type
+failed: other-failure   a> a.c:1:1: fatal error: nccl.h: No such file ⏎ a-b> b.c:2:1: error: no type ⏎ error: builder for '/nix/store/0123456789abcdfghijklmnpqrsvwxyz-a-b-1.0.drv' failed
+failed: missing-cuda-header  a-b> b.c:2:1: error: no type ⏎ a> a.c:1:1: fatal error: nccl.h: No such file ⏎ error: builder for '/nix/store/0123456789abcdfghijklmnpqrsvwxyz-a-1.0.drv' failed
+failed: nvcc-not-found  /tmp/tmp3k_x81ab/a.cpp:1:1: fatal error: nccl.h: No such file ⏎ OSError: CUDA_HOME environment variable is not set
+failed: other-failure   * ERROR: a/b-1::c failed (install phase): ⏎ *   no such USE flag ⏎ * ⏎ * Call stack:
+failed: log-incomplete  * ERROR: a/b-1::c failed (compile phase): ⏎ *   emake failed ⏎ * ⏎ * Call stack:
 "#;
 
 #[test]
@@ -30,4 +39,17 @@ fn each_log_gets_its_outcome() {
     for (expected, log) in CASES.trim().lines().map(|case| case.split_once("  ").unwrap()) {
         assert_eq!(answer(&report(log.trim().replace(" ⏎ ", "\n"))), expected, "{log}");
     }
+}
+
+#[test]
+fn the_package_managers_reason_and_a_survived_cause_are_notes() {
+    let log = "a.c:1:1: fatal error: nccl.h: No such file\n>>> Source configured.\nb.c:2:1: error: no type\n \
+               * ERROR: a/b-1::c failed (compile phase):\n *   ninja -v failed\n * \n";
+    let notes = [
+        "Portage died with: ninja -v failed",
+        "line 1 looks like missing-cuda-header, but that build went on after it",
+    ];
+    assert_eq!(report(log)["findings"][0]["notes"], json!(notes));
+    let log = "configure: error: no compiler works\nSee `config.log' for more details\n";
+    with_log(log).cudapack(&["diagnose", "build.log"]).exits(1).says("the rest is in config.log");
 }

@@ -1,6 +1,7 @@
 mod causes;
 mod endings;
 mod forms;
+mod own_help;
 
 use serde_json::{Value, json};
 

@@ -1,0 +1,45 @@
+//! Help that fits the project: its own variable, and its recipe's line.
+
+use super::*;
+
+const REMOVED: &str = "Cuda compilation tools, release 13.0\nnvcc -gencode arch=compute_70,code=sm_70 \
+                       -gencode arch=compute_86,code=sm_86 k.cu\nnvcc fatal : Unsupported gpu architecture 'compute_70'\n";
+
+fn help(scratch: &Scratch, args: &[&str]) -> String {
+    let report = scratch.cudapack(&[&["diagnose", "build.log", "--format", "json"], args].concat()).exits(1).json();
+    report["findings"][0]["help"].as_str().unwrap().into()
+}
+
+#[test]
+fn a_known_project_gets_its_own_variable_in_its_own_dialect() {
+    let help = help(&with_log(format!(" * Package:    media-libs/opencv-4.12.0-r1\n{REMOVED}")), &[]);
+    assert!(help.contains("set CUDA_ARCH_BIN=\"86\" in the ebuild"), "{help}");
+}
+
+#[test]
+fn the_source_names_the_variable_and_the_recipe_its_line() {
+    let scratch = with_log(REMOVED);
+    scratch.write("source/k.cu", "__global__ void k() {}\n");
+    let build = "project(k CXX)\nset(K_GPUS 70 CACHE STRING \"\")\nset(CMAKE_CUDA_ARCHITECTURES ${K_GPUS})\n\
+                 enable_language(CUDA)\nadd_library(k k.cu)\n";
+    scratch.write("source/CMakeLists.txt", build);
+    scratch.write("k.nix", "{ stdenv, gpus }:\n# K_GPUS\nstdenv.mkDerivation {\n  env.K_GPUS = gpus;\n}\n");
+    let help = help(&scratch, &["--source", "source", "--recipe", "k.nix"]);
+    assert!(help.contains("on to K_GPUS") && help.ends_with("the line to change is k.nix:4"), "{help}");
+}
+
+#[test]
+fn what_the_recipe_does_already_is_not_advised() {
+    let scratch =
+        with_log("CMake Error at a.cmake:1 (message):\n  Could not find nvcc, please set CUDAToolkit_ROOT.\n");
+    for (inputs, expected) in [
+        ("", "in Nix: add `cudaPackages.cuda_nvcc`"),
+        ("nativeBuildInputs = [ cuda_nvcc ];", "k.nix:3 has `cuda_nvcc` already"),
+        ("strictDeps = true; buildInputs = [ cuda_nvcc ];", "at k.nix:3: "),
+    ] {
+        scratch.write("k.nix", format!("{{ stdenv, cuda_nvcc }}:\nstdenv.mkDerivation {{\n  {inputs}\n}}\n"));
+        let help = help(&scratch, &["--recipe", "k.nix"]);
+        assert!(help.lines().last().unwrap().starts_with(expected), "{help}");
+    }
+    scratch.cudapack(&["diagnose", "build.log", "--recipe", "build.log"]).exits(2).says("neither an ebuild nor");
+}
