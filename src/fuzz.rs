@@ -41,7 +41,7 @@ use crate::{
     },
     report,
     results::{
-        diagnose::{self, Catalogue, Toolkit},
+        diagnose::{self, Catalogue, Known, Toolkit},
         verify::{self, Binary, Wanted},
     },
 };
@@ -191,7 +191,8 @@ fn archive(bytes: &[u8]) {
 
 fn log(bytes: &[u8]) {
     static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(|| Catalogue::with(&[]).expect("the tables are valid"));
-    if let Ok(diagnosis) = diagnose::diagnose(bytes, "build.log", &CATALOGUE, &FACTS, Toolkit::Unknown) {
+    let known = Known { toolkit: Toolkit::Unknown, recipe: None, list: None };
+    if let Ok(diagnosis) = diagnose::diagnose(bytes, "build.log", &CATALOGUE, &FACTS, &known) {
         report::text(&diagnosis.findings, Some(60));
     }
 }
@@ -199,10 +200,11 @@ fn log(bytes: &[u8]) {
 fn fatbin(bytes: &[u8]) {
     let gpus = Request::parse_list("8.6, 12.0", &FACTS.gpus).expect("the list is valid");
     let code = GpuCode::requested(&gpus, PtxPolicy::Newest);
-    let wanted = Wanted { gpus: gpus.iter().collect(), code, states_ptx: true, facts: &FACTS };
+    let wanted = Wanted { gpus: gpus.iter().collect(), code, states_ptx: true, driver: None, facts: &FACTS };
     if let Ok(Some(binary)) = Binary::read(Cursor::new(bytes), true) {
-        drop((binary.sizes(), wanted.check(&binary), verify::stub_on_runpath(&binary, &FACTS)));
+        drop((binary.sizes(), wanted.check(&binary, &[]), verify::loader::stub_on_runpath(&binary, &FACTS)));
     }
+    drop(verify::packed::members(Cursor::new(bytes), "package", true));
 }
 
 #[cfg(test)]

@@ -15,6 +15,7 @@ mod lint;
 mod lock;
 mod manual;
 mod masters;
+mod overview;
 mod plan;
 mod project;
 mod report;
@@ -25,7 +26,7 @@ mod verify;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use self::terminal::Format;
 
@@ -98,7 +99,8 @@ impl Outcome {
 }
 
 pub fn main() -> ExitCode {
-    let command = Cli::parse().command;
+    let matches = overview::grouped(Cli::command()).get_matches();
+    let command = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()).command;
     let format = command.format();
     let outcome = match command {
         Command::Init(args) => args.run(),

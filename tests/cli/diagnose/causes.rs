@@ -100,6 +100,11 @@ other-failure           ImportError: /usr/lib/_k.so: undefined symbol: curl_easy
 cuda-version-mismatch   ImportError: libcublas.so.12: undefined symbol: cublasLtGetEnvironmentMode, version libcublasLt.so.12
 cuda-version-mismatch   CMake Error at OpenCVConfig.cmake:1 (message): ⏎ OpenCV static library was compiled with CUDA 12.6 support.
 cuda-api-removed        k.cc:3:1: error: 'make_pair' is not a member of 'thrust'
+nvcc-not-found          Call Stack (most recent call first): ⏎ FindCUDAToolkit.cmake:9 (_CUDAToolkit_find_failure_message)
+nvcc-not-found          ERROR: failed checking for nvcc.
+missing-cuda-header     Unable to find curand.h in either "/a" or "/b"
+other-failure           /nix/store/a-stdenv/setup: line 9: cd: src/gpu: No such file or directory ⏎ error: builder for '/nix/store/a.drv' failed
+other-failure           cp: cannot stat 'libk.so': No such file or directory ⏎ For full logs, run 'nix log a'
 "#;
 
 #[test]

@@ -32,6 +32,8 @@ failed: missing-cuda-header  a-b> b.c:2:1: error: no type ⏎ a> a.c:1:1: fatal 
 failed: nvcc-not-found  /tmp/tmp3k_x81ab/a.cpp:1:1: fatal error: nccl.h: No such file ⏎ OSError: CUDA_HOME environment variable is not set
 failed: other-failure   * ERROR: a/b-1::c failed (install phase): ⏎ *   no such USE flag ⏎ * ⏎ * Call stack:
 failed: log-incomplete  * ERROR: a/b-1::c failed (compile phase): ⏎ *   emake failed ⏎ * ⏎ * Call stack:
+failed: missing-driver-stub missing-cuda-library  ld: cannot find -lcuda ⏎ ld: cannot find -lcufft
+succeeded: nvcc-not-found  -- Looking for a CUDA compiler - NOTFOUND ⏎ [2/2] Linking a
 "#;
 
 #[test]

@@ -11,9 +11,9 @@ const BINARY: &str = env!("CARGO_BIN_EXE_cudapack");
 
 fn commands() -> Vec<String> {
     let help = Scratch::new().cudapack(&["--help"]).exits(0).stdout;
-    let list = help.split_once("Commands:\n").unwrap().1.split_once("\n\n").unwrap().0;
-    let names = list.lines().filter(|line| !line.starts_with("   ")).filter_map(|line| line.split_whitespace().next());
-    names.filter(|name| *name != "help").map(str::to_owned).collect()
+    let list = help.split_once("Options:").unwrap().0;
+    let names = list.lines().filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
+    names.map(str::to_owned).collect()
 }
 
 /// What users stored with schema 1. These files never change.
