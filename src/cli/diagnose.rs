@@ -18,7 +18,7 @@ use super::{
 use crate::{
     base::text::{self, SourceFile},
     check::{inspect::Question, lint::Lint, scan::Scan},
-    facts::distro::Target,
+    facts::distro::{Route, Target},
     files::tree::{Labels, Tree},
     model::source::ArchList,
     project::{Address, Project},
@@ -95,7 +95,8 @@ fn list_variable(source: &str, project: &Project) -> Result<Option<ListVariable>
     let (tree, _) = address.open(&progress_bar()?)?;
     let inspection = Question::of(project)?.inspect(&tree, "").with_context(|| format!("cannot inspect {address}"))?;
     let ArchList::Variable(variable) = inspection.controls.list else { return Ok(None) };
-    Ok(Some(ListVariable { name: variable.name.text, dialect: variable.dialect }))
+    let list = ListVariable::of(&variable.name.text, variable.dialect, inspection.controls.setup.system);
+    Ok(Some(if variable.is_of_environment { ListVariable { route: Route::Environment, ..list } } else { list }))
 }
 
 fn heading(Diagnosis { outcome, setup, .. }: &Diagnosis) -> String {

@@ -63,16 +63,16 @@ fn summary(listings: &[Listing]) -> Option<String> {
 }
 
 fn text(listing: &Listing) -> String {
+    let path = printable(&listing.path).replace('\n', "␊");
     if listing.fatbins == 0 {
-        return format!("{}: no GPU code\n\n", printable(&listing.path));
+        return format!("{path}: no GPU code\n\n");
     }
     let total = in_units(listing.sizes.iter().map(|size| size.bytes).sum());
     let row = |size: &Size| vec![size.kind.to_string(), size.arch.to_string(), format!("{:>10}", in_units(size.bytes))];
     let served: Vec<_> =
         listing.coverage.iter().map(|gpu| vec![format!("{}:", gpu.gpu), gpu.verdict.to_string()]).collect();
     format!(
-        "{}: {total} in {}\n{}{}\n",
-        printable(&listing.path),
+        "{path}: {total} in {}\n{}{}\n",
         counted(listing.fatbins, "fatbin"),
         table(&listing.sizes.iter().map(row).collect::<Vec<_>>(), "  "),
         table(&served, "  ")

@@ -162,6 +162,14 @@ fn an_image_in_a_compression_that_is_not_read_is_not_called_fine() {
 }
 
 #[test]
+fn a_gpkg_that_is_cut_between_its_members_is_refused() {
+    let scratch = Scratch::new();
+    scratch.write("k-1/gpkg-1", "");
+    pack(&scratch, "tar cf k-1.gpkg.tar k-1/gpkg-1");
+    scratch.cudapack(&["verify", "k-1.gpkg.tar"]).exits(2).says("cut short before its image");
+}
+
+#[test]
 fn a_bomb_is_refused() {
     let scratch = Scratch::new();
     pack(&scratch, r"printf '\177ELF' >lib.so; truncate -s 200M lib.so; python3 -m zipfile -c k.whl lib.so");
@@ -208,6 +216,12 @@ fn an_atom_stands_for_its_installed_files() {
     verify(">=sci-libs/k-2").exits(0).says("with blank.so").says("1 file: no findings");
     verify("sci-libs/k-extra").exits(1).says("parse-error").says("gone.so");
     verify("sci-libs/other").exits(2).says("has no such package");
+
+    let prefix = scratch.path("cuda/image");
+    let contents = format!("obj {}/usr/lib/libk.so 0123 1700000000\n", prefix.display());
+    scratch.write("cuda/image/var/db/pkg/sci-libs/prefixed-1/CONTENTS", contents);
+    let mut command = Command::new(env!("CARGO_BIN_EXE_cudapack"));
+    scratch.run(command.args(["verify", "sci-libs/prefixed"]).env("EPREFIX", prefix)).exits(0).says("libk.so: 1.0 KiB");
 }
 
 #[test]

@@ -7,7 +7,12 @@ use regex::Regex;
 use super::Toolkit;
 use crate::{
     base::text::SourceFile,
-    facts::{cuda::Dialect, distro::Target, log::Cause},
+    facts::{
+        cuda::Dialect,
+        distro::{Route, Target},
+        log::Cause,
+        upstream::BuildSystem,
+    },
     report::{Finding, Location},
 };
 
@@ -23,6 +28,20 @@ pub struct Known {
 pub struct ListVariable {
     pub name: String,
     pub dialect: Dialect,
+    pub route: Route,
+}
+
+impl ListVariable {
+    /// A makefile's own assignment wins over the environment, and CMake reads few variables from there.
+    pub fn of(name: &str, dialect: Dialect, build: BuildSystem) -> Self {
+        let route = match build {
+            _ if dialect == Dialect::Torch || name == "CUDAARCHS" => Route::Environment,
+            BuildSystem::Make => Route::Make,
+            BuildSystem::Cmake => Route::Cmake,
+            _ => Route::Environment,
+        };
+        Self { name: name.into(), dialect, route }
+    }
 }
 
 pub struct Recipe {

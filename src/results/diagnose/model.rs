@@ -9,6 +9,7 @@ use crate::base::Version;
 use crate::facts::{
     Facts, Need, Support,
     cuda::{Arch, CompilerFamily, CudaVersion, Dialect, FlagKind, GpuCode, NvccFlag, PtxPolicy, Toolkit},
+    distro::Route,
     log::Values,
 };
 
@@ -25,6 +26,8 @@ pub struct Model {
     is_confirmed: bool,
     /// The build's list without what cannot work.
     works: Option<Lists>,
+    /// How the project's own variable is given to its build.
+    list_route: Option<Route>,
     /// The newest gcc that the toolkit takes.
     newest_gcc: Option<u16>,
     /// The release that `risky_flag` is known to crash, unless the toolkit is older.
@@ -89,6 +92,7 @@ impl Model {
         let risky = setup.values.get("risky_flag").and_then(|flag| parsed(flag, facts).crashes(&facts.nvcc_options));
         let mut model = Self {
             works: working_list(setup, toolkit, refused),
+            list_route: setup.list.as_ref().map(|list| list.route),
             newest_gcc: toolkit.map(|toolkit| toolkit.newest(CompilerFamily::Gcc).major),
             crashes: risky.filter(|&crashes| setup.cuda.is_none_or(|cuda| cuda >= crashes)),
             library: values.get("missing").and_then(|name| library(name, facts)),

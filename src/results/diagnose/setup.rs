@@ -16,6 +16,7 @@ use crate::{
         Facts,
         cuda::{Arch, CudaVersion, Dialect},
         log::Values,
+        upstream::BuildSystem,
     },
 };
 
@@ -49,7 +50,7 @@ impl Setup {
         let shown = values.get("cuda").and_then(|version| CudaVersion::leading(version));
         let of_recipe = known.recipe.as_ref().map(|recipe| recipe.target.to_string().to_lowercase());
         let list = known.list.clone().or_else(|| list_of_project(values.get("package")?, facts)).or_else(|| {
-            values.get("list_variable").map(|name| ListVariable { name: name.clone(), dialect: Dialect::Torch })
+            values.get("list_variable").map(|name| ListVariable::of(name, Dialect::Torch, BuildSystem::Python))
         });
         values.extend(list.as_ref().map(|list| ("list_variable".into(), list.name.clone())));
         Self {
@@ -79,7 +80,7 @@ fn list_of_project(package: &str, facts: &Facts) -> Option<ListVariable> {
         Version::split_from_name(&package).map_or((&*package, None), |(name, own)| (name, Some(own.0)));
     let upstream = facts.upstream(name)?;
     let list = upstream.list(upstream.rewrite(version).map(AsRef::as_ref));
-    Some(ListVariable { name: list.arch_variable.clone(), dialect: list.arch_dialect })
+    Some(ListVariable::of(&list.arch_variable, list.arch_dialect, upstream.build))
 }
 
 /// `GNU 13.2.1`, `gcc-bin/12` and `include/c++/11` are all gcc.

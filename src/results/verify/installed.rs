@@ -13,7 +13,9 @@ use crate::base::{Atom, Version};
 pub fn installed(atom: &Atom) -> Result<Vec<(String, Vec<PathBuf>)>> {
     let root = env::var_os("ROOT").filter(|root| !root.is_empty()).map_or("/".into(), PathBuf::from);
     let (category, name) = atom.package.split_once('/').context("it names no category")?;
-    let folder = root.join("var/db/pkg").join(category);
+    // In Gentoo Prefix the records are under EPREFIX, and the paths in them have it already.
+    let prefix = env::var("EPREFIX").unwrap_or_default();
+    let folder = root.join(prefix.trim_start_matches('/')).join("var/db/pkg").join(category);
     let mut packages = Vec::new();
     for entry in fs::read_dir(&folder).into_iter().flatten() {
         let entry = entry?.file_name().to_string_lossy().into_owned();

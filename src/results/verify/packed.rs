@@ -2,7 +2,7 @@
 
 use std::io::{self, Read, Seek, SeekFrom};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 use tempfile::SpooledTempFile;
 
 use super::Binary;
@@ -49,11 +49,20 @@ impl Reader {
     fn open(&mut self, mut file: impl Read + Seek, format: Format, folder: &str, depth: usize) -> Result<()> {
         let length = length_without_xpak(&mut file)?;
         file.rewind()?;
-        let visit = |name: &str, kind, content: &mut dyn Read| match kind {
-            Kind::File => self.visit(format!("{folder}{}", name.trim_start_matches("./")), content, depth),
-            _ => Ok(()),
+        let (mut is_gpkg, mut has_image) = (false, false);
+        let visit = |name: &str, kind, content: &mut dyn Read| {
+            is_gpkg |= name.ends_with("/gpkg-1");
+            has_image |= name.contains("/image.tar");
+            match kind {
+                Kind::File => self.visit(format!("{folder}{}", name.trim_start_matches("./")), content, depth),
+                _ => Ok(()),
+            }
         };
-        for_each_entry(file.take(length), format, visit).context("the archive cannot be read to its end")
+        // The decoders repeat each cause in the one above it.
+        for_each_entry(file.take(length), format, visit)
+            .map_err(|error| anyhow!("the archive cannot be read to its end: {}", error.root_cause()))?;
+        ensure!(has_image || !is_gpkg, "the package is cut short before its image");
+        Ok(())
     }
 
     /// Only a fault of the archive itself is an error. That of a member is kept with it.
@@ -97,6 +106,7 @@ fn format_of(file: &mut (impl Read + Seek), name: &str) -> Result<Option<Format>
     file.rewind()?;
     file.take(TAR_MAGIC.end as u64).read_to_end(&mut start)?;
     let format = match start[..] {
+        [] if has_name_of_archive(name) => bail!("it is empty"),
         [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => Some(Format::Zip),
         _ if start.get(TAR_MAGIC) == Some(b"ustar") => Some(Format::Tar),
         _ => Format::of_stream(&start),

@@ -105,6 +105,9 @@ nvcc-not-found          ERROR: failed checking for nvcc.
 missing-cuda-header     Unable to find curand.h in either "/a" or "/b"
 other-failure           /nix/store/a-stdenv/setup: line 9: cd: src/gpu: No such file or directory ⏎ error: builder for '/nix/store/a.drv' failed
 other-failure           cp: cannot stat 'libk.so': No such file or directory ⏎ For full logs, run 'nix log a'
+other-failure           !!! dobin: bin/k does not exist ⏎ * ERROR: a/k-1::c failed (install phase): ⏎ *   dobin failed
+other-failure           boost/config/a.hpp(5): error: identifier "__float128" is undefined
+patch-failed            substitute(): ERROR: file 'setup.cfg' does not exist
 "#;
 
 #[test]

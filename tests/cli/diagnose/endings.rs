@@ -55,3 +55,13 @@ fn the_package_managers_reason_and_a_survived_cause_are_notes() {
     let log = "configure: error: no compiler works\nSee `config.log' for more details\n";
     with_log(log).cudapack(&["diagnose", "build.log"]).exits(1).says("the rest is in config.log");
 }
+
+#[test]
+fn a_whole_log_is_not_sent_back_to_itself() {
+    let end = " * ERROR: a/b-1::c failed (compile phase):\n *   emake failed\n * The complete build log is located at '/b.log'.\n";
+    with_log(end).cudapack(&["diagnose", "build.log"]).exits(1).says("diagnose /b.log");
+    with_log(format!(">>> Unpacking source...\n{end}"))
+        .cudapack(&["diagnose", "build.log"])
+        .exits(1)
+        .says("call stack");
+}

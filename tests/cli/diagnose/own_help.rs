@@ -13,7 +13,7 @@ fn help(scratch: &Scratch, args: &[&str]) -> String {
 #[test]
 fn a_known_project_gets_its_own_variable_in_its_own_dialect() {
     let help = help(&with_log(format!(" * Package:    media-libs/opencv-4.12.0-r1\n{REMOVED}")), &[]);
-    assert!(help.contains("set CUDA_ARCH_BIN=\"86\" in the ebuild"), "{help}");
+    assert!(help.contains("put -DCUDA_ARCH_BIN=\"86\" in `mycmakeargs`"), "{help}");
 }
 
 #[test]
@@ -42,4 +42,13 @@ fn what_the_recipe_does_already_is_not_advised() {
         assert!(help.lines().last().unwrap().starts_with(expected), "{help}");
     }
     scratch.cudapack(&["diagnose", "build.log", "--recipe", "build.log"]).exits(2).says("neither an ebuild nor");
+}
+
+#[test]
+fn a_makefiles_variable_is_given_as_an_argument() {
+    let scratch = with_log(REMOVED);
+    scratch.write("source/k.cu", "__global__ void k() {}\n");
+    scratch.write("source/Makefile", "CODE = -gencode arch=compute_70,code=sm_70\nk: k.cu\n\tnvcc $(CODE) k.cu\n");
+    let help = help(&scratch, &["--source", "source"]);
+    assert!(help.contains("in Gentoo: pass CODE=\"-gencode") && help.contains("to `emake`"), "{help}");
 }
