@@ -23,7 +23,7 @@ use crate::{
     model::source::ArchList,
     project::{Address, Project},
     report::Report,
-    results::diagnose::{self, Catalogue, Diagnosis, Known, ListVariable, Recipe, Toolkit},
+    results::diagnose::{self, Catalogue, Diagnosis, Known, ListVariable, Recipe, SourceList, Toolkit},
 };
 
 /// Name the cause of a failed build, and its fix
@@ -53,8 +53,8 @@ impl Args {
             None => explicit_toolkit(&project)?.map_or(Toolkit::Unknown, Toolkit::Likely),
         };
         let recipe = self.recipe.as_deref().map(|path| linted(path, &project)).transpose()?;
-        let list = self.source.as_deref().map(|source| list_variable(source, &project)).transpose()?.flatten();
-        let known = Known { toolkit, recipe, list };
+        let list = self.source.as_deref().map(|source| source_list(source, &project)).transpose()?;
+        let known = Known { toolkit, recipe, list: list.unwrap_or(SourceList::Unknown) };
         let (name, log): (_, io::Result<Box<dyn Read>>) = if self.log.as_os_str() == "-" {
             ensure!(!io::stdin().is_terminal(), "name a log, or pipe one in");
             ("<stdin>".to_owned(), Ok(Box::new(io::stdin())))
@@ -90,13 +90,21 @@ fn linted(path: &Path, project: &Project) -> Result<Recipe> {
     Ok(Recipe { file, target, findings: scan.run(&Tree::default())?.0.findings })
 }
 
-fn list_variable(source: &str, project: &Project) -> Result<Option<ListVariable>> {
+fn source_list(source: &str, project: &Project) -> Result<SourceList> {
     let address = Address::parse(source)?;
     let (tree, _) = address.open(&progress_bar()?)?;
     let inspection = Question::of(project)?.inspect(&tree, "").with_context(|| format!("cannot inspect {address}"))?;
-    let ArchList::Variable(variable) = inspection.controls.list else { return Ok(None) };
+    let variable = match inspection.controls.list {
+        ArchList::Variable(variable) => variable,
+        ArchList::Fixed => return Ok(SourceList::Fixed),
+        ArchList::Unset(_) | ArchList::Unknown => return Ok(SourceList::Unknown),
+    };
     let list = ListVariable::of(&variable.name.text, variable.dialect, inspection.controls.setup.system);
-    Ok(Some(if variable.is_of_environment { ListVariable { route: Route::Environment, ..list } } else { list }))
+    Ok(SourceList::Variable(if variable.is_of_environment {
+        ListVariable { route: Route::Environment, ..list }
+    } else {
+        list
+    }))
 }
 
 fn heading(Diagnosis { outcome, setup, .. }: &Diagnosis) -> String {

@@ -1,7 +1,7 @@
 declare_rule! {
-    /// A [known project](../upstreams.md) needs more than a generated recipe does.
+    /// A known project needs more than a generated recipe does.
     ///
-    /// Some clone other projects while they build, which both distributions forbid, and some have a second build system. The
+    /// Some [of them](../upstreams.md) clone other projects while they build, which both distributions forbid, and some have a second build system. The
     /// recipe is still written, and its CUDA settings are right. Override the distribution's package by leaving `source` out,
     /// or keep a recipe by hand around `generate --snippet`.
     ///

@@ -19,8 +19,14 @@ use crate::{
 pub struct Known {
     pub toolkit: Toolkit,
     pub recipe: Option<Recipe>,
-    /// What its source was seen to read.
-    pub list: Option<ListVariable>,
+    pub list: SourceList,
+}
+
+/// Where the source was seen to take its architectures from.
+pub enum SourceList {
+    Variable(ListVariable),
+    Fixed,
+    Unknown,
 }
 
 /// The variable from which a project takes its architectures.

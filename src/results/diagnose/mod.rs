@@ -24,7 +24,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 pub use catalogue::Catalogue;
-pub use known::{Known, ListVariable, Recipe};
+pub use known::{Known, ListVariable, Recipe, SourceList};
 pub use setup::Setup;
 
 use crate::{

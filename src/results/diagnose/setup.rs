@@ -6,7 +6,7 @@ use regex::Regex;
 use serde::Serialize;
 
 use super::{
-    Known, ListVariable, Toolkit,
+    Known, ListVariable, SourceList, Toolkit,
     catalogue::{Catalogue, Meaning},
     tally::Seen,
 };
@@ -49,9 +49,14 @@ impl Setup {
         }
         let shown = values.get("cuda").and_then(|version| CudaVersion::leading(version));
         let of_recipe = known.recipe.as_ref().map(|recipe| recipe.target.to_string().to_lowercase());
-        let list = known.list.clone().or_else(|| list_of_project(values.get("package")?, facts)).or_else(|| {
-            values.get("list_variable").map(|name| ListVariable::of(name, Dialect::Torch, BuildSystem::Python))
-        });
+        let of_torch = |name: &String| ListVariable::of(name, Dialect::Torch, BuildSystem::Python);
+        let of_project = values.get("package").and_then(|package| list_of_project(package, facts));
+        let list = match &known.list {
+            SourceList::Variable(list) => Some(list.clone()),
+            SourceList::Fixed => None,
+            SourceList::Unknown => of_project.or_else(|| values.get("list_variable").map(of_torch)),
+        };
+        values.extend(matches!(known.list, SourceList::Fixed).then(|| ("list_is_fixed".into(), "yes".into())));
         values.extend(list.as_ref().map(|list| ("list_variable".into(), list.name.clone())));
         Self {
             list,

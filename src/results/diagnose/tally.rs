@@ -12,7 +12,7 @@ const MOST_KEPT: usize = 20;
 /// After so many sightings a sign has said all it can: its phrases are only counted, or for the set-up ignored.
 const ENOUGH: usize = 50;
 /// A log of many builds has some ten for each.
-const MOST_PHASES: usize = 5000;
+const MOST_PHASES: usize = 500;
 /// A cause's phrase that proved nothing so often is from then on looked at only near an error.
 const MOST_IN_VAIN: usize = 2000;
 

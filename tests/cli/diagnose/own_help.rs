@@ -52,3 +52,10 @@ fn a_makefiles_variable_is_given_as_an_argument() {
     let help = help(&scratch, &["--source", "source"]);
     assert!(help.contains("in Gentoo: pass CODE=\"-gencode") && help.contains("to `emake`"), "{help}");
 }
+
+#[test]
+fn a_fixed_list_needs_a_patch() {
+    let source = crate::common::repository("examples/upstream/heat-1.2");
+    let help = help(&with_log(REMOVED), &["--source", source.to_str().unwrap()]);
+    assert!(help.contains("in Nix: add a patch") && help.contains("in Gentoo: add a patch"), "{help}");
+}
