@@ -108,6 +108,10 @@ other-failure           cp: cannot stat 'libk.so': No such file or directory ⏎
 other-failure           !!! dobin: bin/k does not exist ⏎ * ERROR: a/k-1::c failed (install phase): ⏎ *   dobin failed
 other-failure           boost/config/a.hpp(5): error: identifier "__float128" is undefined
 patch-failed            substitute(): ERROR: file 'setup.cfg' does not exist
+log-incomplete          CMake Error at k_generated_a.cu.o.cmake:2 (message): ⏎   Error generating file ⏎ make: *** [all] Error 1
+log-incomplete          error: linking with `cc` failed: exit status: 1
+removed-attribute       error: attribute 'cuda_nvprof' missing
+runtime-libcuda-not-found  [h264_nvenc] Cannot load libnvidia-encode.so.1
 "#;
 
 #[test]

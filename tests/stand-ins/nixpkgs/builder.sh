@@ -70,5 +70,12 @@ else
 	install=(make "${flags[@]}" "${rules[@]:-install}")
 fi
 if [[ ${installPhase-} ]]; then runHook installPhase; else "${install[@]}"; runHook postInstall; fi
+if has removeReferencesTo; then
+	# nvcc is in no store here, so there is no hash to overwrite.
+	mkdir "$NIX_BUILD_TOP/tools"
+	ln -s /usr/bin/true "$NIX_BUILD_TOP/tools/remove-references-to"
+	PATH=$NIX_BUILD_TOP/tools:$PATH
+fi
+runHook postFixup
 # Nix 2.8 may kill a builder whose last command closes its output before it exits.
 exit 0

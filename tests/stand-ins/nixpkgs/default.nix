@@ -104,7 +104,7 @@ let
     });
 
   base = pkgs:
-    lib.genAttrs [ "autoAddDriverRunpath" "cmake" "fmt" "meson" "ninja" "python3" "unzip" "which" "zstd" ] (name: "tool:${name}") // import ./projects.nix pkgs // {
+    lib.genAttrs [ "autoAddDriverRunpath" "cmake" "fmt" "meson" "ninja" "python3" "removeReferencesTo" "unzip" "which" "zstd" ] (name: "tool:${name}") // import ./projects.nix pkgs // {
       inherit lib pkgs;
       config = { cudaSupport = false; } // config;
       callPackage = callWith pkgs;
